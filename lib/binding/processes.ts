@@ -1,0 +1,2 @@
+export type NativeRows = unknown;
+export type ProcessBinding = object;

@@ -1,0 +1,5 @@
+export * from './checks.js';
+export * from './misuse.js';
+export * from './procguard-error.js';
+export * from './system-error.js';
+export * from './warn.js';

@@ -1,0 +1,24 @@
+/** Every way in which procguard fails, other than misuse and a command that cannot be spawned. */
+export type ProcguardErrorCode =
+  /** The addon or the keeper is missing, or cannot run here. */
+  | 'ERR_PROCGUARD_UNAVAILABLE'
+  /** This platform or runtime cannot do what was asked. */
+  | 'ERR_PROCGUARD_UNSUPPORTED'
+  /** A process, or the process table, cannot be read. */
+  | 'ERR_PROCGUARD_UNREADABLE'
+  /** The target is the caller, an ancestor, or otherwise never to be signalled. */
+  | 'ERR_PROCGUARD_PROTECTED'
+  /** A command run with `check: true` did not succeed. */
+  | 'ERR_PROCGUARD_COMMAND_FAILED'
+  /** A system call failed; `cause` says which. */
+  | 'ERR_PROCGUARD_SYSTEM';
+
+export class ProcguardError extends Error {
+  override readonly name = 'ProcguardError';
+  readonly code: ProcguardErrorCode;
+
+  constructor(code: ProcguardErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options);
+    this.code = code;
+  }
+}

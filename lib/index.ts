@@ -1,0 +1,1 @@
+export { ProcguardError, type ProcguardErrorCode } from './errors/index.js';

@@ -1,0 +1,15 @@
+#include <napi.h>
+
+#include "bind/mailbox.h"
+#include "bind/parts.h"
+
+namespace {
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  procguard::bind::Mailbox::install(env, exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(procguard, initialize)

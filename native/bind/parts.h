@@ -1,0 +1,11 @@
+// Each part of the binding adds its functions to the addon's exports.
+#pragma once
+
+#include <napi.h>
+
+namespace procguard::bind {
+
+void installProcesses(Napi::Env env, Napi::Object exports);
+void installTrees(Napi::Env env, Napi::Object exports);
+
+}  // namespace procguard::bind

@@ -1,0 +1,31 @@
+// Which mechanisms this machine offers.
+#pragma once
+
+#include <string_view>
+
+namespace procguard::os {
+
+struct Features {
+  // A signal goes through a handle to the process, not its pid.
+  bool pinnedSignals = false;
+  // A group can be signalled through its leader's handle, even after the leader is reaped.
+  bool pinnedGroups = false;
+  // Start markers carry a unique id.
+  bool uniqueIds = false;
+  // The exit of any process is an event, with no polling.
+  bool exitEvents = false;
+  // Descendants are found without reading every process.
+  bool childLists = false;
+  // Other processes can be read at all.
+  bool processTable = false;
+  // The kernel keeps every descendant within reach (a subreaper, a job).
+  bool completeTrees = false;
+};
+
+Features features();
+
+// Whether PROCGUARD_DISABLE, a comma-separated list read once, names this mechanism. It forces the
+// fallbacks: "pidfd", "pidfd-group", "children-file", "subreaper".
+bool isDisabled(std::string_view mechanism);
+
+}  // namespace procguard::os

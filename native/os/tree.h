@@ -1,0 +1,167 @@
+// A guarded tree: a leader and whatever it starts.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/event_thread.h"
+#include "os/process.h"
+#include "os/result.h"
+
+namespace procguard::os {
+
+enum class Containment : uint8_t { Tree, Group, Walk };
+
+// What becomes of descendants that outlive the leader. Stop gives them kLinger to finish first.
+enum class Leftovers : uint8_t { Stop, Keep, Release };
+inline constexpr Milliseconds kLinger{250};
+
+struct StdioSlot {
+  enum class Kind : uint8_t {
+    Ignore,
+    Descriptor,  // The host's `descriptor`, as JavaScript numbers it.
+    Pipe,        // One-way, handed to the host: the child reads slot 0 and writes the others.
+    Duplex,      // Two-way, handed to the host.
+    Ipc,         // Two-way, for Node's message channel.
+    Captured,    // One-way, served natively: Tree::writeInput for slot 0, else TreeSink::output.
+    SameAsStdout,
+  };
+  Kind kind = Kind::Ignore;
+  int descriptor = -1;
+};
+
+struct Command {
+  // On POSIX a name without a slash is looked up in the PATH of `env`. On Windows it is a full
+  // path.
+  std::string file;
+  // Starts with argv[0]. On Windows the entries are already quoted, and are joined with spaces.
+  std::vector<std::string> argv;
+  std::vector<std::string> env;
+  // Empty means the host's.
+  std::string cwd;
+  std::optional<uint32_t> uid;
+  std::optional<uint32_t> gid;
+  bool disclaim = false;
+};
+
+struct TreePolicy {
+  // Applies to leftovers, and when the host ends.
+  Milliseconds gracePeriod{0};
+  Leftovers leftovers = Leftovers::Keep;
+};
+
+struct TreeRequest {
+  Command command;
+  std::vector<StdioSlot> stdio;
+  TreePolicy policy;
+  // Tree needs the keeper on POSIX. Windows uses a job whatever is asked.
+  Containment containment = Containment::Tree;
+  bool shareTerminal = false;
+  std::string keeperPath;
+};
+
+// Both are empty if the status was lost.
+struct ExitStatus {
+  std::optional<int64_t> code;
+  std::optional<int> signal;
+};
+
+struct Member {
+  ProcessRef process;
+  std::string name;
+};
+
+struct StopReport {
+  // Those that a stop was aimed at and that are now gone. Empty if the tree ended by itself.
+  std::vector<Member> stopped;
+  std::vector<Member> survivors;
+  bool forced = false;
+  // Why members may have been missed. Empty if the containment in force held.
+  std::string unverified;
+};
+
+// Each part is reported exactly once, in one update if they coincide. `exit` comes first, unless
+// the tree was released or its leader survived; for an adopted tree it may never come.
+struct TreeUpdate {
+  std::optional<ExitStatus> exit;
+  // The tree is seen empty, or its survivors are named, or it is released.
+  std::optional<StopReport> end;
+};
+
+// Called on any thread, one call at a time, and perhaps before startTree returns. It must not block
+// or call back into the tree. Everything that was written to captured pipes before an update is
+// delivered before it. Nothing is delivered after the end; output is then read and dropped.
+class TreeSink {
+ public:
+  virtual ~TreeSink() = default;
+  virtual void update(TreeUpdate update) = 0;
+  // Returns false to pause reading until Tree::resumeOutput.
+  virtual bool output(int slot, std::string bytes) = 0;
+  // All input so far has been written, or dropped because the child closed its end (`open` false).
+  virtual void inputDrained(bool open) = 0;
+};
+
+// Thread-safe, and no call waits for a process. A tree keeps itself alive until it has ended and
+// holds nothing more, so dropping the pointer changes nothing.
+class Tree {
+ public:
+  virtual ~Tree() = default;
+
+  // `signal` and SIGCONT to every member, then SIGKILL after the grace period until none is left.
+  // A later call can only shorten the wait. Does nothing once the tree has ended.
+  virtual void stop(int signal, Milliseconds gracePeriod) = 0;
+  // A stop with no grace, which takes effect even if the host ends right after the call.
+  virtual void kill() = 0;
+  // The thread that owns the tree is ending: do what the end of the host would.
+  virtual void abandon() = 0;
+  // Takes effect before it returns. Ignored once a stop has begun.
+  virtual void release() = 0;
+  // False if there is nobody to signal. The leader can still be signalled after a release.
+  virtual bool signalLeader(int signal) = 0;
+  virtual bool signalMembers(int signal) = 0;
+  // The live members, at Detail::Basic or better.
+  virtual Result<std::vector<ProcessRow>> members() = 0;
+
+  virtual void writeInput(std::string bytes) = 0;
+  // Closes the child's stdin once all input is written.
+  virtual void endInput() = 0;
+  virtual void resumeOutput() = 0;
+};
+
+// The host's end of a Pipe, Duplex or Ipc slot, which the caller now owns.
+struct HostPipe {
+  int slot = 0;
+  // POSIX: a descriptor. Windows: -1, with the name of a pipe to connect to.
+  int descriptor = -1;
+  std::string path;
+  // Tells the pipe from a later owner of the descriptor's number.
+  uint64_t fileId = 0;
+};
+
+// Closes the pipe, unless somebody already has.
+void closeUnclaimed(const HostPipe& pipe);
+
+struct StartedTree {
+  std::shared_ptr<Tree> tree;
+  Containment containment = Containment::Tree;
+  ProcessRef leader;
+  Image image;
+  std::vector<HostPipe> pipes;
+};
+
+// Values of Error::call that JavaScript tells apart from a failure to execute the command.
+inline constexpr const char* kKeeperStep = "keeper";
+inline constexpr const char* kCwdStep = "chdir";
+
+// Blocks, with a deadline, until the command runs. After a failure nothing is left running or open,
+// and the sink is never called.
+Result<StartedTree> startTree(const TreeRequest& request, std::shared_ptr<TreeSink> sink);
+
+// Guards a process that somebody else started and will reap: its group if it leads one, otherwise
+// itself and its visible descendants. Refuses pid 1, the caller and the caller's group.
+Result<StartedTree> adoptTree(const ProcessRef& leader, const TreePolicy& policy,
+                              const std::string& keeperPath, std::shared_ptr<TreeSink> sink);
+
+}  // namespace procguard::os

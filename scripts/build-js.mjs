@@ -1,0 +1,75 @@
+// Bundles lib/ into dist/. The folders that hold state go into one CommonJS file, core.js, which
+// every entry point loads: so `import` and `require` share one copy, and start-up reads few files.
+import { chmodSync, existsSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join, relative, resolve, sep } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const lib = join(root, 'lib');
+const dist = join(root, 'dist');
+const coreFolders = [
+  'errors',
+  'binding',
+  'identity',
+  'snapshot',
+  'signal',
+  'reaper',
+  'spawn',
+  'run',
+];
+const entryPoints = {
+  index: 'index',
+  ledger: 'ledger',
+  mcp: 'adapters/mcp',
+  'tree-kill': 'adapters/tree-kill',
+  cli: 'cli/main',
+};
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20',
+  packages: 'external',
+  logLevel: 'warning',
+};
+
+const useCore = {
+  name: 'use-core',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^\./ }, ({ path, resolveDir }) => {
+      const [folder] = relative(lib, dirname(resolve(resolveDir, path))).split(sep);
+      return coreFolders.includes(folder) ? { path: './core.js', external: true } : undefined;
+    });
+  },
+};
+
+await build({
+  ...common,
+  stdin: {
+    contents: coreFolders
+      .filter((folder) => existsSync(join(lib, folder, 'index.ts')))
+      .map((folder) => `export * from './${folder}/index.js';`)
+      .join('\n'),
+    resolveDir: lib,
+  },
+  outfile: join(dist, 'core.js'),
+});
+
+for (const [name, source] of Object.entries(entryPoints)) {
+  if (!existsSync(join(lib, `${source}.ts`))) continue;
+  const outfile = join(dist, `${name}.js`);
+  await build({ ...common, entryPoints: [join(lib, `${source}.ts`)], outfile, plugins: [useCore] });
+  if (name === 'cli') chmodSync(outfile, 0o755);
+  else writeWrappers(name, source);
+}
+
+function writeWrappers(name, source) {
+  const names = Object.keys(createRequire(import.meta.url)(join(dist, `${name}.js`)));
+  writeFileSync(
+    join(dist, `${name}.mjs`),
+    `import api from './${name}.js';\nexport const { ${names.join(', ')} } = api;\n`,
+  );
+  writeFileSync(join(dist, `${name}.d.ts`), `export * from './types/${source}.js';\n`);
+  writeFileSync(join(dist, `${name}.d.mts`), `export * from './types/${source}.js';\n`);
+}

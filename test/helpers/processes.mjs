@@ -1,0 +1,29 @@
+import { readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
+
+/** Judged without procguard. A zombie is not alive. */
+export function isAlive(pid) {
+  try {
+    if (process.platform !== 'linux') return process.kill(pid, 0);
+    const stat = readFileSync(`/proc/${pid}/stat`, 'latin1');
+    const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+    return !'ZX'.includes(fields[0]) || Number(fields[17]) > 1;
+  } catch (error) {
+    return error.code === 'EPERM';
+  }
+}
+
+/** Resolves with the first truthy result of `check`, for states that no event announces. */
+export async function until(check, description = String(check), limit = 30_000) {
+  const deadline = performance.now() + limit;
+  for (let pause = 1; ; pause = Math.min(pause * 2, 50)) {
+    const result = await check();
+    if (result) return result;
+    if (performance.now() > deadline) throw new Error(`Gave up waiting until ${description}`);
+    await delay(pause);
+  }
+}
+
+export function untilGone(...pids) {
+  return until(() => !pids.some(isAlive), `${pids.join(', ')} are gone`);
+}
