@@ -1,0 +1,71 @@
+# The cross builds and the sanitizer builds, which cmake-js drives: see scripts/prebuilds.mjs and
+# scripts/build-sanitized.mjs. binding.gyp is the ordinary source build.
+cmake_minimum_required(VERSION 3.20)
+project(procguard CXX)
+
+set(PROCGUARD_PLATFORM linux CACHE STRING "linux, darwin or win32")
+set(PROCGUARD_SANITIZE "" CACHE STRING "Clang's -fsanitize list: address,undefined or thread")
+option(PROCGUARD_STATIC_KEEPER "Link the C library into the keeper" OFF)
+option(PROCGUARD_WERROR "Treat warnings as errors" OFF)
+
+# A cross build runs as CMake's Generic system, which assumes that there are no shared libraries.
+set_property(GLOBAL PROPERTY TARGET_SUPPORTS_SHARED_LIBS TRUE)
+
+function(list_sources part)
+  execute_process(
+    COMMAND node scripts/native-sources.cjs ${part} ${PROCGUARD_PLATFORM}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    OUTPUT_VARIABLE files OUTPUT_STRIP_TRAILING_WHITESPACE
+    COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n" ";" files "${files}")
+  set(${part}_sources ${files} PARENT_SCOPE)
+endfunction()
+list_sources(os)
+list_sources(addon)
+list_sources(keeper)
+
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/out)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/out)
+include_directories(native)
+include_directories(SYSTEM ${CMAKE_JS_INC})
+add_compile_definitions(NAPI_VERSION=8)
+add_compile_options(
+  -std=gnu++20 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections
+  -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PROCGUARD_WERROR}>:-Werror>)
+
+if(PROCGUARD_SANITIZE)
+  add_compile_options(
+    -fsanitize=${PROCGUARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g)
+  add_link_options(-fsanitize=${PROCGUARD_SANITIZE})
+else()
+  # Zig builds its C++ runtime at the level that the link asks for.
+  add_compile_options(-g0)
+  add_link_options(-O2 -s)
+endif()
+
+add_library(procguard-os STATIC ${os_sources})
+add_library(procguard MODULE ${addon_sources})
+add_executable(procguard-keeper ${keeper_sources})
+target_link_libraries(procguard PRIVATE procguard-os)
+target_link_libraries(procguard-keeper PRIVATE procguard-os)
+set_target_properties(procguard PROPERTIES PREFIX "" SUFFIX .node)
+target_compile_definitions(procguard PRIVATE
+  NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+  NODE_ADDON_API_DISABLE_DEPRECATED NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+
+if(PROCGUARD_PLATFORM STREQUAL linux)
+  target_link_options(procguard-os INTERFACE -Wl,--gc-sections)
+  # Our threads and signal handlers outlive the Worker that loaded the addon.
+  target_link_options(procguard PRIVATE -Wl,-z,nodelete)
+  target_link_options(procguard-keeper PRIVATE $<$<BOOL:${PROCGUARD_STATIC_KEEPER}>:-static>)
+elseif(PROCGUARD_PLATFORM STREQUAL darwin)
+  target_link_options(procguard-os INTERFACE -Wl,-dead_strip)
+  target_link_options(procguard PRIVATE -Wl,-undefined,dynamic_lookup)
+else()
+  target_compile_definitions(procguard-os PUBLIC
+    UNICODE _UNICODE NOMINMAX WIN32_LEAN_AND_MEAN _WIN32_WINNT=0x0A00)
+  target_link_libraries(procguard-os PUBLIC ntdll advapi32 shell32 user32)
+  target_link_options(procguard-os INTERFACE -Wl,--gc-sections)
+  set_target_properties(procguard-keeper PROPERTIES SUFFIX .exe)
+endif()
