@@ -25,7 +25,7 @@ struct Features {
 Features features();
 
 // Whether PROCGUARD_DISABLE, a comma-separated list read once, names this mechanism. It forces the
-// fallbacks: "pidfd", "pidfd-group", "children-file", "subreaper".
+// fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper".
 bool isDisabled(std::string_view mechanism);
 
 }  // namespace procguard::os

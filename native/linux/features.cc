@@ -1,0 +1,26 @@
+#include "os/features.h"
+
+#include <sys/prctl.h>
+
+#include "linux/child_lists.h"
+#include "linux/pidfd.h"
+
+namespace procguard::os {
+
+Features features() {
+  Features found;
+  if (const auto self = pidfd::open(getpid()); self && *self) {
+    found.pinnedSignals = true;
+    found.exitEvents = true;
+    found.pinnedGroups = pidfd::canSignalGroup(*self);
+    found.uniqueIds = pidfd::uniqueId(*self) != 0;
+  }
+  found.processTable = static_cast<bool>(procfs::checkMount());
+  found.childLists = found.processTable && procfs::hasChildLists();
+  int isSubreaper = 0;
+  found.completeTrees =
+      !isDisabled("subreaper") && prctl(PR_GET_CHILD_SUBREAPER, &isSubreaper, 0, 0, 0) == 0;
+  return found;
+}
+
+}  // namespace procguard::os

@@ -1,0 +1,141 @@
+#include "linux/proc_text.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+
+namespace procguard::procfs {
+namespace {
+
+constexpr size_t kNotFound = std::string_view::npos;
+constexpr uint64_t kExitingFlag = 0x4;
+constexpr uint64_t kKernelThreadFlag = 0x200000;
+
+// Numbered as in proc(5).
+enum Field : uint8_t {
+  kState = 3,
+  kParent = 4,
+  kGroup = 5,
+  kSession = 6,
+  kFlags = 9,
+  kUserTime = 14,
+  kSystemTime = 15,
+  kThreads = 20,
+  kStartTime = 22,
+  kRss = 24,
+  kExitSignal = 38,
+};
+
+template <typename Number>
+bool parseNumber(std::string_view text, Number& number) {
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc() && stop == end;
+}
+
+std::string_view takeUntil(std::string_view& text, char separator) {
+  const std::string_view piece = text.substr(0, text.find(separator));
+  text.remove_prefix(std::min(piece.size() + 1, text.size()));
+  return piece;
+}
+
+std::string_view takeWord(std::string_view& text) {
+  const auto isBlank = [](char c) { return c == ' ' || c == '\t' || c == '\n'; };
+  while (!text.empty() && isBlank(text.front())) text.remove_prefix(1);
+  const std::string_view word =
+      text.substr(0, std::find_if(text.begin(), text.end(), isBlank) - text.begin());
+  text.remove_prefix(word.size());
+  return word;
+}
+
+// The rest of the line that starts with `key`.
+std::optional<std::string_view> findLine(std::string_view text, std::string_view key) {
+  while (!text.empty()) {
+    const std::string_view line = takeUntil(text, '\n');
+    if (line.starts_with(key)) return line.substr(key.size());
+  }
+  return std::nullopt;
+}
+
+os::ProcessState toState(char letter, uint64_t threads) {
+  using enum os::ProcessState;
+  if (letter == 'R') return Running;
+  if (letter == 'T' || letter == 't') return Stopped;
+  // The letter is the first thread's, which can end before the others.
+  if (letter == 'Z' || letter == 'X') return threads > 1 ? Sleeping : Zombie;
+  return std::string_view("SDIPKW").find(letter) == kNotFound ? Unknown : Sleeping;
+}
+
+}  // namespace
+
+std::optional<Stat> parseStat(std::string_view text) {
+  // The name may hold anything, but no later field holds a parenthesis.
+  const size_t open = text.find('(');
+  const size_t close = text.rfind(')');
+  if (open == kNotFound || close == kNotFound || close < open) return std::nullopt;
+  std::string_view rest = text.substr(close + 1);
+  std::array<std::string_view, kExitSignal + 1> fields;
+  for (size_t field = kState; field < fields.size(); ++field) fields[field] = takeWord(rest);
+
+  Stat stat;
+  uint64_t flags = 0;
+  uint64_t systemTicks = 0;
+  int exitSignal = 0;
+  const bool complete =
+      fields[kState].size() == 1 && parseNumber(fields[kParent], stat.ppid) &&
+      parseNumber(fields[kGroup], stat.pgid) && parseNumber(fields[kSession], stat.sid) &&
+      parseNumber(fields[kFlags], flags) && parseNumber(fields[kUserTime], stat.cpuTicks) &&
+      parseNumber(fields[kSystemTime], systemTicks) &&
+      parseNumber(fields[kThreads], stat.threads) &&
+      parseNumber(fields[kStartTime], stat.startTicks) &&
+      parseNumber(fields[kRss], stat.rssPages) && parseNumber(fields[kExitSignal], exitSignal);
+  if (!complete) return std::nullopt;
+  stat.name = text.substr(open + 1, close - open - 1);
+  stat.state = toState(fields[kState][0], stat.threads);
+  stat.cpuTicks += systemTicks;
+  stat.kernelThread = (flags & kKernelThreadFlag) != 0;
+  stat.exiting = (flags & kExitingFlag) != 0;
+  stat.isProcess = exitSignal != -1 && stat.pgid != -1;
+  return stat;
+}
+
+std::optional<os::Pid> parsePid(std::string_view text) {
+  os::Pid pid = 0;
+  if (!parseNumber(text, pid) || pid < 1) return std::nullopt;
+  return pid;
+}
+
+std::optional<os::Pid> parseNativePid(std::string_view status) {
+  // One pid for each namespace from that of /proc inwards. Old kernels have only the plain line.
+  auto pids = findLine(status, "NStgid:");
+  if (!pids) pids = findLine(status, "Tgid:");
+  if (!pids) return std::nullopt;
+  const std::string_view outermost = takeWord(*pids);
+  return takeWord(*pids).empty() ? parsePid(outermost) : std::nullopt;
+}
+
+std::optional<uint64_t> parseBootOffset(std::string_view text) {
+  auto line = findLine(text, "boottime");
+  int64_t seconds = 0;
+  uint64_t nanoseconds = 0;
+  if (!line || !parseNumber(takeWord(*line), seconds) ||
+      !parseNumber(takeWord(*line), nanoseconds)) {
+    return std::nullopt;
+  }
+  return static_cast<uint64_t>(seconds) * 1'000'000'000 + nanoseconds;
+}
+
+std::vector<std::string> splitArguments(std::string_view text) {
+  std::vector<std::string> arguments;
+  while (!text.empty()) arguments.emplace_back(takeUntil(text, '\0'));
+  return arguments;
+}
+
+bool hasEntry(std::string_view text, std::string_view entry) {
+  while (!text.empty()) {
+    if (takeUntil(text, '\0') == entry) return true;
+  }
+  return false;
+}
+
+}  // namespace procguard::procfs
