@@ -1,24 +1,28 @@
-// Builds the addon and the keeper for this machine with node-gyp, and puts them in prebuilds/.
-import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, renameSync } from 'node:fs';
-import { createRequire } from 'node:module';
+// Builds the addon and the keeper for this machine, with node-gyp under prebuildify, into prebuilds/.
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import prebuildify from 'prebuildify';
+import { root } from './lib/places.mjs';
+import { hostTarget, install, keeperName, releaseFault } from './lib/targets.mjs';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
-const nodeGyp = createRequire(import.meta.url).resolve('node-gyp/bin/node-gyp.js');
-execFileSync(process.execPath, [nodeGyp, 'configure', 'build', '--jobs=max', '--loglevel=error'], {
-  cwd: root,
-  stdio: 'inherit',
-});
-
-const target = join(root, 'prebuilds', `${process.platform}-${process.arch}`);
-mkdirSync(target, { recursive: true });
-for (const file of [
-  'procguard.node',
-  `procguard-keeper${process.platform === 'win32' ? '.exe' : ''}`,
-]) {
-  // A running copy must not be overwritten in place.
-  copyFileSync(join(root, 'build', 'Release', file), join(target, `${file}.new`));
-  renameSync(join(target, `${file}.new`), join(target, file));
+const target = hostTarget();
+// `npm pack` and `npm publish` come through here too, and must keep the portable binaries.
+if (releaseFault(target) === undefined) {
+  console.error(`prebuilds/${target} is a release build of these sources, and is kept.`);
+} else {
+  // About prebuildify's way of passing arguments to a shell.
+  process.noDeprecation = true;
+  await promisify(prebuildify)({
+    cwd: root,
+    platform: target.split('-')[0],
+    napi: true,
+    targets: [process.versions.node],
+    nodeGyp: 'node scripts/node-gyp.mjs',
+    shell: true,
+    cache: join(root, 'build'),
+  }).catch((error) => {
+    console.error(error.message);
+    process.exit(1);
+  });
+  install(join(root, 'build', 'Release', keeperName(target)), target);
 }

@@ -1,9 +1,10 @@
 // Prints the C++ files of one part for one platform. binding.gyp and CMakeLists.txt both ask here,
 // so their source lists cannot drift.
 const { readdirSync } = require('node:fs');
-const { join } = require('node:path');
+const { join, relative } = require('node:path');
 
-const [part, platform = process.platform] = process.argv.slice(2);
+const host = process.platform === 'android' ? 'linux' : process.platform;
+const [part, platform = host] = process.argv.slice(2);
 const family = platform === 'win32' ? 'win32' : 'posix';
 const folders = {
   os: [...new Set(['common', family, platform])],
@@ -11,12 +12,13 @@ const folders = {
   keeper: [`keeper/${family}`],
 }[part];
 
-if (!folders) {
+if (!folders || !['linux', 'darwin', 'win32'].includes(platform)) {
   console.error('usage: native-sources.cjs os|addon|keeper [linux|darwin|win32]');
   process.exit(2);
 }
 for (const folder of folders) {
-  for (const file of readdirSync(join(__dirname, '..', 'native', folder)).sort()) {
-    if (file.endsWith('.cc')) console.log(join('native', folder, file).replaceAll('\\', '/'));
+  const directory = relative('.', join(__dirname, '..', 'native', folder));
+  for (const file of readdirSync(directory || '.').sort()) {
+    if (file.endsWith('.cc')) console.log(join(directory, file).replaceAll('\\', '/'));
   }
 }

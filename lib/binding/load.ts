@@ -1,21 +1,23 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join, toNamespacedPath } from 'node:path';
 import { ProcguardError } from '../errors/index.js';
 import type { Addon } from './addon.js';
+import { type Attempt, noAddon, noKeeper } from './load-errors.js';
+import { addonName, candidateDirectories, hostTarget, keeperName } from './locations.js';
+import { privateCopy, runnablePath } from './runnable.js';
 
-const directory = join(__dirname, '..', 'prebuilds', `${process.platform}-${process.arch}`);
-let loaded: Addon | ProcguardError | undefined;
+interface Binaries {
+  addon: Addon;
+  directory: string;
+}
+
+let binaries: Binaries | ProcguardError | undefined;
+let keeper: string | ProcguardError | undefined;
 
 /** The addon, loaded on first use, or the reason why there is none. */
 export function tryAddon(): Addon | ProcguardError {
-  if (loaded) return loaded;
-  const module = { exports: {} };
-  try {
-    process.dlopen(module, join(directory, 'procguard.node'));
-    loaded = module.exports as Addon;
-  } catch (cause) {
-    loaded = new ProcguardError('ERR_PROCGUARD_UNAVAILABLE', `No addon in ${directory}`, { cause });
-  }
-  return loaded;
+  const found = tryBinaries();
+  return found instanceof ProcguardError ? found : found.addon;
 }
 
 export function addon(): Addon {
@@ -26,8 +28,66 @@ export function addon(): Addon {
 
 /** A path at which the keeper can be executed, or the reason why there is none. */
 export function tryKeeperPath(): string | ProcguardError {
-  return join(
-    directory,
-    process.platform === 'win32' ? 'procguard-keeper.exe' : 'procguard-keeper',
-  );
+  const found = tryBinaries();
+  if (found instanceof ProcguardError) return found;
+  if (keeper === undefined || isShortage(keeper)) keeper = findKeeper(found.directory);
+  return keeper;
+}
+
+function tryBinaries(): Binaries | ProcguardError {
+  if (binaries === undefined || isShortage(binaries)) binaries = findBinaries();
+  return binaries;
+}
+
+/** A passing lack of descriptors or memory must not leave the process weaker for good. */
+function isShortage(result: unknown): boolean {
+  const shortage = /too many open files|no file descriptors|allocate memory|out of memory/i;
+  return result instanceof ProcguardError && shortage.test(result.message);
+}
+
+function findBinaries(): Binaries | ProcguardError {
+  const target = hostTarget();
+  const attempts: Attempt[] = [];
+  for (const directory of candidateDirectories(target)) {
+    const file = join(directory, addonName);
+    try {
+      if (existsSync(file)) return { addon: loadAddon(file), directory };
+      attempts.push({ directory });
+    } catch (error) {
+      attempts.push({ directory, error: error as Error });
+    }
+  }
+  return noAddon(target, attempts);
+}
+
+function loadAddon(file: string): Addon {
+  try {
+    return dlopen(file);
+  } catch (error) {
+    // What glibc, musl and macOS say of a library on a noexec mount.
+    if (!/failed to map segment|not permitted|mmap/i.test((error as Error).message)) throw error;
+    try {
+      return dlopen(privateCopy(file));
+    } catch (cause) {
+      throw new Error(`it seems to be on a noexec mount, and ${(cause as Error).message}`, {
+        cause: error,
+      });
+    }
+  }
+}
+
+function dlopen(file: string): Addon {
+  const module = { exports: {} };
+  // LoadLibrary takes a long path only in its namespaced form.
+  process.dlopen(module, toNamespacedPath(file));
+  return module.exports as Addon;
+}
+
+function findKeeper(directory: string): string | ProcguardError {
+  const file = join(directory, keeperName);
+  try {
+    return runnablePath(file);
+  } catch (error) {
+    return noKeeper(file, error as Error);
+  }
 }

@@ -1,0 +1,68 @@
+// Where the addon and the keeper may be. They are always in one directory.
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+
+export const addonName = 'procguard.node';
+export const keeperName = `procguard-keeper${process.platform === 'win32' ? '.exe' : ''}`;
+
+/** The folder of prebuilds/ that suits this process. */
+export function hostTarget(): string {
+  return `${process.platform}${usesMusl() ? 'musl' : ''}-${process.arch}`;
+}
+
+export function usesMusl(): boolean {
+  if (process.platform !== 'linux') return false;
+  const machine = { x64: 'x86_64', arm64: 'aarch64' }[process.arch as string] ?? process.arch;
+  try {
+    // A glibc system can have musl installed too, so the loader's presence is not enough.
+    if (!existsSync(`/lib/ld-musl-${machine}.so.1`)) return false;
+    return !existsSync('/proc/self/maps') || readFileSync('/proc/self/maps').includes('ld-musl');
+  } catch {
+    return false;
+  }
+}
+
+/** Most likely first, and lazily: an ordinary install ends the search at the first. */
+export function* candidateDirectories(target: string): Generator<string> {
+  const setting = process.env.PROCGUARD_BINARIES;
+  if (setting) {
+    yield resolve(setting);
+    yield resolve(setting, target);
+    return;
+  }
+  // An ES module bundle has no __dirname.
+  const root = typeof __dirname === 'string' ? dirname(__dirname) : undefined;
+  if (root) yield* directoriesOfPackage(root, target);
+  const installed = installedPackage();
+  if (installed && installed !== root) yield* directoriesOfPackage(installed, target);
+}
+
+const archive = /\.asar(?=[\\/]|$)/;
+
+/** Electron's `fs` reads such a path, but the OS cannot execute it. */
+export function isInArchive(path: string): boolean {
+  return archive.test(path);
+}
+
+function* directoriesOfPackage(root: string, target: string): Generator<string> {
+  for (const place of isInArchive(root) ? [root.replace(archive, '$&.unpacked'), root] : [root]) {
+    yield join(place, 'prebuilds', target);
+    yield join(place, 'native', 'build', 'Release');
+    yield join(place, 'build', 'Release');
+  }
+}
+
+/** When this code has been bundled: an install within the bundle's reach, of this very version. */
+function installedPackage(): string | undefined {
+  try {
+    const { createRequire } = require('node:module') as typeof import('node:module');
+    const bundle = typeof __filename === 'string' ? __filename : (process.argv[1] ?? '');
+    const manifest = createRequire(realpathSync(bundle)).resolve('procguard/package.json');
+    // A bundler inlines this `require`, which pins the version that it bundled.
+    const { version } = require('procguard/package.json');
+    const installed = JSON.parse(readFileSync(manifest, 'utf8'));
+    return installed.version === version ? dirname(manifest) : undefined;
+  } catch {
+    return undefined;
+  }
+}
