@@ -10,6 +10,10 @@ export type ProcguardErrorCode =
   | 'ERR_PROCGUARD_PROTECTED'
   /** A command run with `check: true` did not succeed. */
   | 'ERR_PROCGUARD_COMMAND_FAILED'
+  /** An MCP server sent a line that is no message, or is too long. */
+  | 'ERR_PROCGUARD_BAD_MESSAGE'
+  /** An MCP server has ended, or was never started. */
+  | 'ERR_PROCGUARD_DISCONNECTED'
   /** A system call failed; `cause` says which. */
   | 'ERR_PROCGUARD_SYSTEM';
 
