@@ -1,1 +1,32 @@
 export { ProcguardError, type ProcguardErrorCode } from './errors/index.js';
+export {
+  checkIdentity,
+  type IdentityStatus,
+  identify,
+  installedPath,
+  type ProcessIdentity,
+  sameProcess,
+} from './identity/index.js';
+export {
+  type Delivery,
+  type ProcessSummary,
+  type StopOptions,
+  type StopReport,
+  signalGroup,
+  signalProcess,
+  stopProcess,
+  type WaitOptions,
+  waitForExit,
+} from './signal/index.js';
+export {
+  descendants,
+  descendantsSync,
+  findProcesses,
+  listProcesses,
+  listProcessesSync,
+  type ProcessInfo,
+  type ProcessQuery,
+  processInfo,
+  protectedPids,
+  type SnapshotOptions,
+} from './snapshot/index.js';

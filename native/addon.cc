@@ -7,6 +7,7 @@ namespace {
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   procguard::bind::Mailbox::install(env, exports);
+  procguard::bind::installProcesses(env, exports);
   return exports;
 }
 

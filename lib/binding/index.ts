@@ -1,6 +1,8 @@
 export type * from './addon.js';
 export * from './load.js';
 export * from './loop-hold.js';
+export * from './process-reads.js';
 export type * from './processes.js';
+export * from './rows.js';
 export type * from './trees.js';
 export * from './values.js';

@@ -16,6 +16,7 @@ Napi::Object toJs(Napi::Env env, const os::Error& error);
 // A NativeProcessRef, and back. Throws for a pid below 1.
 Napi::Object toJs(Napi::Env env, const os::ProcessRef& process);
 os::ProcessRef toProcessRef(Napi::Value value);
+os::Pid toPid(Napi::Value value);
 
 // A NativeRows.
 Napi::Value toJs(Napi::Env env, const std::vector<os::ProcessRow>& rows);

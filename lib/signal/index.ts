@@ -1,0 +1,6 @@
+export * from './deliver.js';
+export * from './signal-names.js';
+export * from './signal-tree.js';
+export * from './stop.js';
+export * from './stop-options.js';
+export * from './wait.js';

@@ -1,0 +1,90 @@
+import {
+  addon,
+  Detail,
+  isFailure,
+  LoopHold,
+  type NativeProcessRef,
+  readRowsSync,
+} from '../binding/index.js';
+import {
+  checkAbortSignal,
+  checkMilliseconds,
+  checkObject,
+  ProcguardError,
+  systemError,
+} from '../errors/index.js';
+import {
+  checkProcessIdentity,
+  compareScope,
+  type ProcessIdentity,
+  sameMarker,
+  unlessUnreadable,
+} from '../identity/index.js';
+
+export interface WaitOptions {
+  /** Milliseconds. With 0 it only looks. By default it waits without limit. */
+  timeout?: number;
+  /** Rejects the wait with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** Resolves true once the process has exited, or false on timeout. It need not be a child. */
+export async function waitForExit(
+  identity: ProcessIdentity,
+  options: WaitOptions = {},
+): Promise<boolean> {
+  checkProcessIdentity('identity', identity);
+  checkObject('options', options);
+  const timeout = options.timeout === Number.POSITIVE_INFINITY ? undefined : options.timeout;
+  const { signal } = options;
+  if (timeout !== undefined) checkMilliseconds('options.timeout', timeout);
+  checkAbortSignal('options.signal', signal);
+  if (signal?.aborted) throw signal.reason;
+
+  const scope = compareScope(identity);
+  if (scope === 'unknown' || identity.startMarker === '0') {
+    const message = `Cannot wait for process ${identity.pid}: its scope or start is unknown`;
+    throw new ProcguardError('ERR_PROCGUARD_UNREADABLE', message);
+  }
+  if (scope === 'different' || hasExited(identity)) return true;
+  if (timeout === 0) return false;
+  if (await nextExit(identity, { timeout, signal })) return true;
+  if (signal?.aborted) throw signal.reason;
+  // After a stall of the event loop, the timer runs before news of an earlier exit.
+  return hasExited(identity);
+}
+
+/** True only if that is proven. An exec is no exit. */
+export function hasExited({ pid, startMarker }: NativeProcessRef): boolean {
+  const exited = unlessUnreadable(() => {
+    const [row] = readRowsSync(Detail.marker, pid);
+    if (!row || row.state === 'zombie') return true;
+    return startMarker !== '0' && !sameMarker(startMarker, row.startMarker);
+  });
+  return exited === true;
+}
+
+/** False if the timeout or the abort came first. */
+export async function nextExit(
+  target: NativeProcessRef,
+  { timeout, signal }: WaitOptions,
+): Promise<boolean> {
+  const watch = addon().watchExit(target);
+  if (isFailure(watch)) {
+    const cause = systemError(watch.errno, watch.syscall);
+    const message = `Cannot wait for process ${target.pid} (${cause.message})`;
+    throw new ProcguardError('ERR_PROCGUARD_SYSTEM', message, { cause });
+  }
+  const hold = new LoopHold();
+  hold.set(true);
+  const timer = timeout === undefined ? undefined : setTimeout(watch.cancel, timeout);
+  signal?.addEventListener('abort', watch.cancel);
+  try {
+    return await watch.exited;
+  } finally {
+    watch.cancel();
+    signal?.removeEventListener('abort', watch.cancel);
+    clearTimeout(timer);
+    hold.set(false);
+  }
+}

@@ -1,0 +1,4 @@
+export * from './find.js';
+export * from './list.js';
+export * from './process-info.js';
+export * from './protected.js';
