@@ -1,0 +1,64 @@
+#include "posix/channels.h"
+
+#include <fcntl.h>
+#include <libproc.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <vector>
+
+namespace procguard::posix {
+namespace {
+
+// MSG_NBIO, which the SDK leaves out. MSG_DONTWAIT alone still waits for buffer space.
+constexpr int kDoNotWaitForSpace = 0x20000;
+// A local socket starts with 8 KiB.
+constexpr int kSocketBufferBytes = 64 * 1024;
+
+// There is no atomic way. The children of libuv, and ours, get only the descriptors that are named.
+os::Result<DescriptorPair> closeOnExec(const std::array<int, 2>& ends) {
+  DescriptorPair pair{Descriptor(ends[0]), Descriptor(ends[1])};
+  for (const int end : ends) {
+    if (fcntl(end, F_SETFD, FD_CLOEXEC) != 0) return lastError("fcntl");
+  }
+  return pair;
+}
+
+}  // namespace
+
+os::Result<DescriptorPair> makePipe() {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) return lastError("pipe");
+  return closeOnExec(ends);
+}
+
+os::Result<DescriptorPair> makeSocketPair() {
+  std::array<int, 2> ends{};
+  if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return lastError("socketpair");
+  for (const int end : ends) {
+    for (const int option : {SO_SNDBUF, SO_RCVBUF}) {
+      setsockopt(end, SOL_SOCKET, option, &kSocketBufferBytes, sizeof kSocketBufferBytes);
+    }
+  }
+  return closeOnExec(ends);
+}
+
+ssize_t sendSome(int socket, std::string_view bytes) {
+  return retryInterrupted(
+      [&] { return send(socket, bytes.data(), bytes.size(), kDoNotWaitForSpace | MSG_NOSIGNAL); });
+}
+
+// The kernel grows a pipe by itself, to 64 KiB.
+void enlargePipe(int) {}
+
+void closeDescriptorsFrom(int lowest) {
+  const int bytes = proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, nullptr, 0);
+  std::vector<proc_fdinfo> open(bytes > 0 ? static_cast<size_t>(bytes) / sizeof(proc_fdinfo) : 0);
+  const int filled = proc_pidinfo(getpid(), PROC_PIDLISTFDS, 0, open.data(), bytes);
+  open.resize(filled > 0 && !open.empty() ? static_cast<size_t>(filled) / sizeof(proc_fdinfo) : 0);
+  for (const proc_fdinfo& descriptor : open) {
+    if (descriptor.proc_fd >= lowest) close(descriptor.proc_fd);
+  }
+}
+
+}  // namespace procguard::posix

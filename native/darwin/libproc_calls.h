@@ -1,0 +1,59 @@
+// The libproc calls that the rest is built on. Those that allocate nothing are single system calls,
+// and so async-signal-safe.
+#pragma once
+
+#include <libproc.h>
+
+#include <array>
+#include <vector>
+
+#include "os/process.h"
+#include "posix/descriptor.h"
+
+namespace procguard::darwin {
+
+// The kernel's proc_uniqidentifierinfo, which the SDK leaves out. Anyone may read it.
+struct UniqueInfo {
+  std::array<uint8_t, 16> executableUuid;
+  // Counts up from boot, and survives exec.
+  uint64_t id;
+  // Outlives the parent, until the process next execs.
+  uint64_t parentId;
+  // Changes at each exec.
+  int32_t pidVersion;
+  std::array<int32_t, 5> unused;
+};
+static_assert(sizeof(UniqueInfo) == 56);
+
+// The `argument` that makes the flavors which allow it answer for a zombie too.
+inline constexpr uint64_t kZombiesToo = 1;
+
+template <typename Info>
+os::Result<Info> readInfo(os::Pid pid, int flavor, uint64_t argument = 0) {
+  Info info{};
+  // It returns 0 on failure, not -1.
+  if (proc_pidinfo(pid, flavor, argument, &info, sizeof info) <= 0) {
+    return posix::lastError("proc_pidinfo");
+  }
+  return info;
+}
+
+struct Holder {
+  UniqueInfo unique;
+  // Every thread has ended. That is earlier than the state SZOMB, and than the exit event.
+  bool exited = false;
+
+  // The unique id serves as the start time too: the kernel's own is by the wall clock.
+  os::StartMarker start() const { return {.startTime = unique.id, .uniqueId = unique.id}; }
+};
+
+// Who has the pid now.
+os::Result<Holder> readHolder(os::Pid pid);
+
+// Fails with kNoSuchProcess if that is another process.
+os::Result<Holder> readHolder(const os::ProcessRef& process);
+
+// `kind` is PROC_ALL_PIDS, PROC_PPID_ONLY or the like. Newest first, then the zombies.
+os::Result<std::vector<os::Pid>> listPids(uint32_t kind, os::Pid id = 0);
+
+}  // namespace procguard::darwin
