@@ -1,0 +1,37 @@
+// What procguard-keeper.exe does. Each takes the words after its name and returns the exit code.
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <span>
+#include <string>
+
+namespace procguard::keeper {
+
+using Arguments = std::span<const std::string>;
+
+// As with env(1): the keeper itself failed, the command could not be run, or was not found.
+inline constexpr int kKeeperFailed = 125;
+inline constexpr int kCannotRun = 126;
+inline constexpr int kNotFound = 127;
+
+// <c|break> <group> <job handle>...
+// Sends a console event to the jobs' members. Returns 0 if any of them could be reached.
+int interrupt(Arguments arguments);
+
+// <host pid> <host start time> <host unique id> <grace ms> <stop|keep|release> <file> <argv>...
+// `argv` starts with the program's name, and is already quoted for the command line.
+int wrap(Arguments arguments);
+
+// Prints the message and returns `code`.
+int fail(int code, const std::string& message);
+
+template <typename Number>
+std::optional<Number> parseNumber(const std::string& text) {
+  Number value{};
+  const char* end = text.data() + text.size();
+  const auto parsed = std::from_chars(text.data(), end, value);
+  return parsed.ec == std::errc() && parsed.ptr == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace procguard::keeper

@@ -1,0 +1,100 @@
+#include <algorithm>
+#include <set>
+#include <vector>
+
+#include "keeper/win32/commands.h"
+#include "win32/job.h"
+#include "win32/process_queries.h"
+
+namespace procguard::keeper {
+namespace {
+
+constexpr DWORD kEchoWaitMs = 1000;
+constexpr int kNobodyReached = 1;
+
+HANDLE echo() {
+  static const HANDLE event = CreateEventW(nullptr, FALSE, FALSE, nullptr);
+  return event;
+}
+
+BOOL WINAPI noteEcho(DWORD) {
+  SetEvent(echo());
+  return TRUE;
+}
+
+class Attachment {
+ public:
+  explicit Attachment(os::Pid pid) : attached_(AttachConsole(static_cast<DWORD>(pid))) {
+    // Attaching resets the handlers.
+    SetConsoleCtrlHandler(noteEcho, TRUE);
+  }
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment() { FreeConsole(); }
+
+  // Who else is on the console. Empty if that cannot be told.
+  std::vector<DWORD> others() const {
+    std::vector<DWORD> pids(64);
+    while (attached_) {
+      const size_t capacity = pids.size();
+      pids.resize(GetConsoleProcessList(pids.data(), static_cast<DWORD>(capacity)));
+      if (pids.size() > capacity) continue;
+      std::erase(pids, GetCurrentProcessId());
+      return pids;
+    }
+    return {};
+  }
+
+ private:
+  const bool attached_;
+};
+
+bool isStranger(const win32::Jobs& jobs, DWORD pid) {
+  const auto process = win32::openProcess(static_cast<os::Pid>(pid));
+  if (!process) return process.error().code != os::kNoSuchProcess;
+  return !win32::contains(jobs, process->get()) && !win32::isSignaled(process->get());
+}
+
+// An event for group 0 reaches everybody on the console, so it is sent only where all are members.
+// Another group is used only while its leader is attached: given a pid that leads no group there,
+// Windows may send to everybody.
+bool send(const win32::Jobs& jobs, DWORD event, DWORD group, const std::vector<DWORD>& attached) {
+  if (attached.empty()) return false;
+  if (std::ranges::any_of(attached, [&](DWORD pid) { return isStranger(jobs, pid); })) {
+    const bool leaderIsHere = std::ranges::find(attached, group) != attached.end();
+    return group != 0 && leaderIsHere && !isStranger(jobs, group) &&
+           GenerateConsoleCtrlEvent(CTRL_BREAK_EVENT, group);
+  }
+  if (!GenerateConsoleCtrlEvent(event, 0)) return false;
+  // Our own copy must arrive while the handler is in place, or it ends us.
+  WaitForSingleObject(echo(), kEchoWaitMs);
+  return true;
+}
+
+}  // namespace
+
+int interrupt(Arguments arguments) {
+  const auto group = arguments.size() > 2 ? parseNumber<DWORD>(arguments[1]) : std::nullopt;
+  if (!group) return fail(kKeeperFailed, "interrupt needs an event, a group and a job");
+  const DWORD event = arguments[0] == "break" ? CTRL_BREAK_EVENT : CTRL_C_EVENT;
+  win32::Jobs jobs;
+  for (const std::string& value : arguments.subspan(2)) {
+    const auto handle = reinterpret_cast<HANDLE>(parseNumber<uintptr_t>(value).value_or(0));
+    jobs.push_back(win32::share(win32::Handle(handle)));
+  }
+  const auto members = win32::liveMembers(jobs);
+  if (!members) return kNobodyReached;
+
+  bool reached = false;
+  std::set<DWORD> visited;
+  for (const win32::PinnedProcess& member : *members) {
+    if (!member.handle || visited.contains(static_cast<DWORD>(member.process.pid))) continue;
+    const Attachment console(member.process.pid);
+    const std::vector<DWORD> attached = console.others();
+    visited.insert(attached.begin(), attached.end());
+    reached = send(jobs, event, *group, attached) || reached;
+  }
+  return reached ? 0 : kNobodyReached;
+}
+
+}  // namespace procguard::keeper

@@ -1,0 +1,111 @@
+#include "win32/captured_pipes.h"
+
+#include <algorithm>
+
+#include "win32/events.h"
+
+namespace procguard::win32 {
+namespace {
+
+// The kernel copies a pending write, so a huge one goes in pieces.
+constexpr DWORD kLargestTransfer = 256 * 1024;
+
+DWORD pieceOf(size_t bytes) {
+  return static_cast<DWORD>(std::min<size_t>(bytes, kLargestTransfer));
+}
+
+}  // namespace
+
+CapturedOutput::CapturedOutput(int slot, Handle pipe, std::shared_ptr<os::TreeSink> sink)
+    : slot_(slot), pipe_(std::move(pipe)), sink_(std::move(sink)) {}
+
+void CapturedOutput::resume() {
+  paused_ = false;
+  awaitBytes();
+}
+
+void CapturedOutput::flush() {
+  DWORD available = 0;
+  if (!pipe_ || !PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, &available, nullptr)) return;
+  while (available > 0) {
+    std::string bytes(pieceOf(available), '\0');
+    DWORD count = 0;
+    const BOOL begun =
+        ReadFile(pipe_.get(), bytes.data(), pieceOf(available), nullptr, read_.get());
+    if (!read_.finish(pipe_.get(), begun, count)) return;
+    available -= count;
+    bytes.resize(count);
+    if (sink_ && count > 0 && !sink_->output(slot_, std::move(bytes))) paused_ = true;
+  }
+}
+
+void CapturedOutput::detach() {
+  sink_ = nullptr;
+  resume();
+}
+
+// A read of no bytes only tells that there are some. So none is ever held by a read in flight,
+// where flush() could not get at it.
+void CapturedOutput::awaitBytes() {
+  if (paused_ || waiting_ || !pipe_) return;
+  waiting_ = true;
+  static char nowhere;
+  startTransfer(
+      [&](OVERLAPPED* overlapped) {
+        return ReadFile(pipe_.get(), &nowhere, 0, nullptr, overlapped);
+      },
+      [this, self = shared_from_this()](bool open) {
+        waiting_ = false;
+        if (!open) pipe_ = {};
+        if (!paused_) flush();
+        awaitBytes();
+      });
+}
+
+CapturedInput::CapturedInput(Handle pipe, std::shared_ptr<os::TreeSink> sink)
+    : pipe_(std::move(pipe)), sink_(std::move(sink)) {}
+
+void CapturedInput::write(std::string bytes) {
+  const bool idle = queue_.empty();
+  // To the reader, a write of no bytes would look like the end.
+  if (pipe_ && !bytes.empty()) queue_.push_back(std::move(bytes));
+  if (idle) writeNext();
+}
+
+void CapturedInput::end() {
+  ending_ = true;
+  if (queue_.empty()) pipe_ = {};
+}
+
+void CapturedInput::detach() {
+  sink_ = nullptr;
+  end();
+}
+
+void CapturedInput::writeNext() {
+  if (queue_.empty()) {
+    if (sink_) sink_->inputDrained(static_cast<bool>(pipe_));
+    if (ending_) pipe_ = {};
+    return;
+  }
+  const std::string_view rest = std::string_view(queue_.front()).substr(written_);
+  written_ += pieceOf(rest.size());
+  startTransfer(
+      [&](OVERLAPPED* overlapped) {
+        return WriteFile(pipe_.get(), rest.data(), pieceOf(rest.size()), nullptr, overlapped);
+      },
+      [self = shared_from_this()](bool succeeded) { self->finishWrite(succeeded); });
+}
+
+void CapturedInput::finishWrite(bool succeeded) {
+  if (!succeeded) {
+    queue_.clear();
+    pipe_ = {};
+  } else if (written_ == queue_.front().size()) {
+    queue_.pop_front();
+    written_ = 0;
+  }
+  writeNext();
+}
+
+}  // namespace procguard::win32

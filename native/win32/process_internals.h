@@ -1,0 +1,27 @@
+// What only ntdll, or a process's own memory, can tell.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "os/process.h"
+#include "os/result.h"
+#include "win32/api.h"
+
+namespace procguard::win32 {
+
+// Every process at Detail::Marker, from one call that needs no access to any of them. A parent
+// that is gone, or younger than its child, is given as 0.
+os::Result<std::vector<os::ProcessRow>> listSystemProcesses();
+os::Result<os::ProcessRow> findSystemProcess(os::Pid pid);
+
+// The pid of the creator, which may long have been reused.
+os::Pid recordedParent(HANDLE process);
+
+std::optional<std::vector<std::string>> argumentsOf(HANDLE process);
+
+// Whether this process has Ctrl-C switched off, as its children then do.
+bool ignoresCtrlC();
+
+}  // namespace procguard::win32
