@@ -1,0 +1,14 @@
+# shellcheck shell=bash
+# Sourced by .ci/run and by every step.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+
+export PROCGUARD_CACHE=${PROCGUARD_CACHE:-$HOME/.cache/procguard}
+export PROCGUARD_WERROR=1
+export npm_config_audit=false npm_config_fund=false npm_config_update_notifier=false
+
+# Sets $scratch to a directory that is removed when the step ends.
+make_scratch() {
+  scratch=$(mktemp -d)
+  trap 'rm -rf "$scratch"' EXIT
+}

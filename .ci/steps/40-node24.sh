@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# The suite on Node 24, without root, against the release binaries.
+source "$(dirname "$0")/../common.sh"
+
+# The clone and the cache may be under a home directory that only root can enter.
+make_scratch
+mkdir "$scratch"/{clone,home}
+cp -a "$PROCGUARD_CACHE/node24" "$scratch/node24"
+rsync --archive --exclude=/node_modules --exclude=/build ./ "$scratch/clone"
+cp -a node_modules/. "$scratch/clone/node_modules"
+chown -R nobody: "$scratch"
+cd "$scratch/clone"
+setpriv --reuid=nobody --regid=nogroup --clear-groups \
+  env -i CI="${CI:-}" PROCGUARD_CI_RUN="${PROCGUARD_CI_RUN:-}" LANG=C.UTF-8 HOME="$scratch/home" \
+  PATH="$scratch/node24/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" \
+  node node_modules/vitest/vitest.mjs run "$@"

@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# The package as users get it: from the tarball, and from a git URL.
+source "$(dirname "$0")/../common.sh"
+
+node --test test/package/release/{tarball,git-url}.mjs

@@ -1,0 +1,86 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  linux:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm]
+        node: [20, 22, 24]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+          cache: npm
+      - run: sudo apt-get update && sudo apt-get install -y strace tmux
+      - name: Allow the user namespaces in which the tests reuse pids
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm ci && npm test
+
+  package:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+          cache: npm
+      - uses: mlugg/setup-zig@v2
+        with:
+          version: 0.15.2
+      - run: npm ci
+      - run: npm run prebuilds
+        env:
+          PROCGUARD_WERROR: 1
+      - run: node --test test/package/release/tarball.mjs
+      - run: npm pack
+      - uses: actions/upload-artifact@v4
+        with:
+          name: package
+          path: procguard-*.tgz
+          if-no-files-found: error
+
+  portable:
+    needs: package
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-2022, windows-11-arm, macos-14, macos-15, macos-15-intel]
+        node: [20, 24]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+          cache: npm
+      - uses: actions/download-artifact@v4
+        with:
+          name: package
+      - run: npm ci --ignore-scripts
+      - name: Test the binaries that are published
+        run: |
+          tar -xzf procguard-*.tgz --strip-components=1 package/dist package/prebuilds
+          node --test test/portable/*.portable.mjs
+      - name: Test the source build
+        if: ${{ !cancelled() }}
+        run: |
+          rm -r prebuilds/*/
+          npm run build:native
+          node --test test/portable/*.portable.mjs
