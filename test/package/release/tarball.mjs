@@ -1,0 +1,124 @@
+import assert from 'node:assert/strict';
+import { appendFileSync, cpSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { test } from 'node:test';
+import { root } from '../../../scripts/lib/places.mjs';
+import { addonName, hostTarget, keeperName, triples } from '../../../scripts/lib/targets.mjs';
+import { assertFullStrength, assertWithoutAddon, doMainJob } from '../main-job.mjs';
+import { newDirectory, newProject, output } from './support.mjs';
+
+const destination = newDirectory();
+const listing = output('npm', ['pack', '--silent', '--json', '--pack-destination', destination]);
+const [packed] = JSON.parse(listing.slice(listing.search(/^\[/m)));
+const tarball = join(destination, packed.filename);
+const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
+
+/** An environment with Node, npm and a shell, and no compiler, make or Python. */
+function withoutCompiler() {
+  const bin = newDirectory();
+  symlinkSync(process.execPath, join(bin, 'node'));
+  symlinkSync(output('sh', ['-c', 'command -v npm']).trim(), join(bin, 'npm'));
+  symlinkSync('/bin/sh', join(bin, 'sh'));
+  return { ...process.env, PATH: bin };
+}
+
+function install(...flags) {
+  const cwd = newProject();
+  output('npm', ['install', '--prefer-offline', ...flags, tarball], {
+    cwd,
+    env: withoutCompiler(),
+  });
+  return cwd;
+}
+
+const project = install('--ignore-scripts');
+
+test('packing keeps the release binaries, and holds all eight targets in under 3 MB', (t) => {
+  output('node', ['scripts/check-release.mjs']);
+  const modes = new Map(packed.files.map(({ path, mode }) => [path, mode]));
+  for (const target of Object.keys(triples)) {
+    assert.ok(modes.has(`prebuilds/${target}/${addonName}`), target);
+    assert.ok(modes.get(`prebuilds/${target}/${keeperName(target)}`) & 0o111, target);
+  }
+  t.diagnostic(`${packed.size} bytes`);
+  assert.ok(packed.size < 3_000_000, `${packed.size} bytes`);
+});
+
+test('it works with --ignore-scripts and no compiler', () => {
+  assertFullStrength(doMainJob(project));
+});
+
+test('with scripts allowed, neither `npm install` nor `npm ci` compiles', () => {
+  const cwd = install();
+  output('npm', ['ci', '--prefer-offline'], { cwd, env: withoutCompiler() });
+  assertFullStrength(doMainJob(cwd));
+});
+
+test('every entry point loads through import and require, as one copy', () => {
+  const entries = Object.keys(manifest.exports).filter((entry) => entry !== './package.json');
+  for (const name of entries.map((entry) => join('procguard', entry))) {
+    const code = `import('${name}').then((imported) => {
+      const required = require('${name}');
+      const names = Object.keys(imported).filter((key) => key !== 'default');
+      assert.ok(names.length > 0 || imported.default);
+      for (const key of names) assert.equal(imported[key], required[key], key);
+    })`;
+    output('node', ['-e', code], { cwd: project });
+  }
+  const command = join(project, 'node_modules', '.bin', 'procguard');
+  assert.match(output(command, ['--help']), /Usage: procguard/);
+});
+
+test('where no binary fits, spawning falls back to a group', () => {
+  const message = assertWithoutAddon(doMainJob(project, { preload: 'pretend-freebsd.cjs' }));
+  assert.match(message, /prebuilds\/freebsd-/);
+});
+
+test('a musl addon under glibc is named as such', () => {
+  const PROCGUARD_BINARIES = join(root, 'prebuilds', `linuxmusl-${process.arch}`);
+  const message = assertWithoutAddon(doMainJob(project, { env: { PROCGUARD_BINARIES } }));
+  assert.match(message, /built for musl, but this process uses glibc/);
+});
+
+test('the build command that the error gives works', () => {
+  const cwd = install('--ignore-scripts');
+  rmSync(join(cwd, 'node_modules', 'procguard', 'prebuilds', hostTarget()), { recursive: true });
+  const command = assertWithoutAddon(doMainJob(cwd)).split('\n').at(-1);
+  const PATH = `${join(root, 'node_modules', '.bin')}:${process.env.PATH}`;
+  const npm_config_nodedir = dirname(dirname(process.execPath));
+  output('sh', ['-c', command.replace('npx ', '')], {
+    cwd,
+    env: { ...process.env, PATH, npm_config_nodedir, JOBS: 'max' },
+  });
+  assertFullStrength(doMainJob(cwd));
+});
+
+test('publint and attw are clean', () => {
+  output('npx', ['publint', 'run', '--strict', tarball]);
+  output('npx', ['attw', tarball]);
+});
+
+const damage = {
+  'win32-arm64: procguard-keeper.exe is missing': (copy) =>
+    rmSync(join(copy, 'prebuilds/win32-arm64/procguard-keeper.exe')),
+  'darwin-x64: it is not a release build': (copy) =>
+    rmSync(join(copy, 'prebuilds/darwin-x64/release.sha256')),
+  'linux-x64: its binaries or the sources have changed': (copy) =>
+    appendFileSync(join(copy, 'prebuilds/linux-x64/procguard.node'), '\0'),
+  'linux-arm64: its binaries or the sources have changed': (copy) =>
+    appendFileSync(join(copy, 'native/addon.cc'), '\n'),
+};
+for (const [fault, inflict] of Object.entries(damage)) {
+  test(`publishing refuses ${fault}`, () => {
+    const cwd = newDirectory();
+    for (const part of ['package.json', 'CMakeLists.txt', 'native', 'scripts', 'prebuilds']) {
+      cpSync(join(root, part), join(cwd, part), { recursive: true });
+    }
+    output('npm', ['run', 'prepublishOnly'], { cwd });
+    inflict(cwd);
+    assert.throws(
+      () => output('npm', ['publish', '--dry-run', '--offline'], { cwd }),
+      new RegExp(fault),
+    );
+  });
+}
