@@ -65,11 +65,28 @@ for (const [name, source] of Object.entries(entryPoints)) {
 }
 
 function writeWrappers(name, source) {
-  const names = Object.keys(createRequire(import.meta.url)(join(dist, `${name}.js`)));
+  const api = createRequire(import.meta.url)(join(dist, `${name}.js`));
+  const names = Object.keys(api);
+  if (typeof api === 'function') return writeFunctionWrappers(name, source, names);
   writeFileSync(
     join(dist, `${name}.mjs`),
     `import api from './${name}.js';\nexport const { ${names.join(', ')} } = api;\n`,
   );
   writeFileSync(join(dist, `${name}.d.ts`), `export * from './types/${source}.js';\n`);
   writeFileSync(join(dist, `${name}.d.mts`), `export * from './types/${source}.js';\n`);
+}
+
+// For a module that is itself a function: `require` returns it, and it is the default import.
+function writeFunctionWrappers(name, source, names) {
+  const wrapper = `import api from './${name}.js';\nexport default api;\n`;
+  const declarations = names.map((key) => `export declare const ${key}: typeof api.${key};\n`);
+  writeFileSync(
+    join(dist, `${name}.mjs`),
+    `${wrapper}export const { ${names.join(', ')} } = api;\n`,
+  );
+  writeFileSync(join(dist, `${name}.d.mts`), wrapper + declarations.join(''));
+  writeFileSync(
+    join(dist, `${name}.d.ts`),
+    `import api = require('./types/${source}.js');\nexport = api;\n`,
+  );
 }
