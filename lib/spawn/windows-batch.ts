@@ -10,8 +10,8 @@ const SWITCHES = ['/d', '/e:on', '/v:off', '/s', '/c'];
 
 interface Hazard {
   characters: RegExp;
-  /** Where given, the characters are a hazard only to a script that matches. */
-  script?: RegExp;
+  /** Where given, the characters are a hazard only if this file has such text in it. */
+  onlyIf?: { file: 'script' | 'shell'; has: RegExp };
   reason: string;
 }
 
@@ -20,13 +20,18 @@ const HAZARDS: Hazard[] = [
   { characters: /[\r\n\x1a]/, reason: 'cmd.exe ends the command at a line break' },
   {
     characters: /[%^]/,
-    script: /^(?![ \t@]*(?:rem\b|::))(?=.*%(?:\*|~?[1-9])).*\bcall[ \t]/im,
+    onlyIf: { file: 'script', has: /^(?![ \t@]*(?:rem\b|::))(?=.*%(?:\*|~?[1-9])).*\bcall[ \t]/im },
     reason: 'it hands its arguments to CALL, which rewrites % and ^',
   },
   {
     characters: /!/,
-    script: /\benabledelayedexpansion\b/i,
+    onlyIf: { file: 'script', has: /\benabledelayedexpansion\b/i },
     reason: 'it turns on delayed expansion, which rewrites !',
+  },
+  {
+    characters: /%/,
+    onlyIf: { file: 'shell', has: /^MZ.{62}Wine /s },
+    reason: "Wine's cmd.exe expands % again at each level",
   },
 ];
 
@@ -40,9 +45,9 @@ export function batchCommand(
   args: readonly string[],
   verbatim: boolean,
 ): { file: string; argv: string[] } {
-  if (!verbatim) refuseHazards(script, args);
   // ComSpec may name a shell with other rules.
   const file = win32.join(hostVariable('SYSTEMROOT') ?? 'C:\\Windows', 'System32', 'cmd.exe');
+  if (!verbatim) refuseHazards({ script, shell: file }, args);
   const words = [quoteForBatch(script), ...(verbatim ? args : args.map(quoteForBatch))];
   const argv = [quoteArgument(file), ...SWITCHES, `"${words.join(' ')}"`];
   const { length } = argv.join(' ');
@@ -57,22 +62,22 @@ export function batchCommand(
 // cmd.exe inside the quoted text. Each % is followed by an empty slice of %cd%, so that no name
 // stands between two of them.
 function quoteForBatch(argument: string): string {
-  if (/^[\w#$*+\-./:?@\\]+$/.test(argument)) return argument;
+  if (/^[\w+\-./:@\\]+$/.test(argument) && !argument.endsWith('\\')) return argument;
   return enclose(argument, '""').replaceAll('%', '%%cd:~,%');
 }
 
-function refuseHazards(script: string, args: readonly string[]): void {
-  for (const hazard of HAZARDS) {
-    const index = args.findIndex((argument) => hazard.characters.test(argument));
-    if (index === -1 || hazard.script?.test(sourceOf(script)) === false) continue;
-    throw refusal(`args[${index}]`, script, hazard.reason, args[index]);
+function refuseHazards(files: { script: string; shell: string }, args: readonly string[]): void {
+  for (const { characters, onlyIf, reason } of HAZARDS) {
+    const index = args.findIndex((argument) => characters.test(argument));
+    if (index === -1 || (onlyIf && !onlyIf.has.test(contentOf(files[onlyIf.file])))) continue;
+    throw refusal(`args[${index}]`, files.script, reason, args[index]);
   }
 }
 
-// If the script cannot be read, cmd.exe cannot run it either, and will say so.
-function sourceOf(script: string): string {
+// What cannot be read cannot be run either, and that failure says more.
+function contentOf(file: string): string {
   try {
-    return readFileSync(script, 'latin1');
+    return readFileSync(file, 'latin1');
   } catch {
     return '';
   }

@@ -1,0 +1,52 @@
+#!/bin/bash
+# Runs the portable suite, or the given files of it, in a Windows Node under Wine.
+# Needs dist/ (npm run build:js) and prebuilds/win32-x64 (npm run prebuilds -- win32-x64).
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+cache=${PROCGUARD_CACHE:-$HOME/.cache/procguard}
+node=$cache/node-win/node.exe
+export WINEPREFIX=$cache/wine WINEDEBUG=-all WINEDLLOVERRIDES='mscoree,mshtml,winemenubuilder.exe='
+unset DISPLAY WAYLAND_DISPLAY
+
+fail() {
+  echo "test-wine.sh: $1" >&2
+  exit 2
+}
+command -v wine >/dev/null || fail 'wine is not installed'
+[ -f "$node" ] ||
+  fail "no Windows Node: micromamba create -p $cache/node-win -c conda-forge --platform win-64 --no-deps nodejs=22"
+[ -f prebuilds/win32-x64/procguard.node ] || fail 'first: npm run prebuilds -- win32-x64'
+[ -f dist/index.js ] || fail 'first: npm run build:js'
+
+# Ending the prefix's server would end another run's tests, so runs take turns.
+exec 9>"$WINEPREFIX.lock"
+flock 9
+
+log=$(mktemp)
+finish() {
+  wineserver -k 2>/dev/null || true
+  wineserver -w
+  rm -f "$log"
+}
+trap finish EXIT
+trap 'exit 130' INT TERM HUP
+
+if [ ! -f "$WINEPREFIX/ready" ]; then
+  { wineboot -i && wine winecfg -v win10; } </dev/null >"$log" 2>&1 || fail "$(cat "$log")"
+  # The server saves the registry when it ends.
+  wineserver -w
+  touch "$WINEPREFIX/ready"
+  : >"$log"
+fi
+
+[ $# -gt 0 ] || set -- test/portable/*.portable.mjs
+# node.exe cannot use a Unix pipe as its stdio, so the output goes through a file.
+timeout 900 wine "$node" --test --test-reporter=spec --test-concurrency=2 --test-timeout=300000 "$@" \
+  </dev/null >>"$log" 2>&1 &
+suite=$!
+tail -n +1 -s 0.2 -f --pid="$suite" "$log" &
+status=0
+wait "$suite" || status=$?
+wait
+exit "$status"

@@ -1,0 +1,29 @@
+import { copyFileSync, mkdtempSync, realpathSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { after } from 'node:test';
+import { fileURLToPath } from 'node:url';
+
+export const windows = process.platform === 'win32';
+export const node = process.execPath;
+
+let root;
+// Not after each test: Windows cannot remove what a process that is still ending has open.
+after(() => root && rm(root, { recursive: true, force: true, maxRetries: 20 }));
+
+export function scratch() {
+  root ??= realpathSync.native(mkdtempSync(join(tmpdir(), 'procguard-')));
+  return mkdtempSync(join(root, 't'));
+}
+
+export function fixture(name) {
+  return fileURLToPath(new URL(`../fixtures/${name}`, import.meta.url));
+}
+
+/** Node under another name, in a directory of its own. */
+export function copyOfNode(name) {
+  const path = join(scratch(), windows ? `${name}.exe` : name);
+  copyFileSync(node, path);
+  return path;
+}
