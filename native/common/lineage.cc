@@ -40,7 +40,8 @@ Result<std::vector<ProcessRow>> confirmDescendants(const ProcessRef& root,
   for (const ProcessRow& candidate : candidates) {
     auto row = readProcess(candidate.pid, detail);
     if (!row && row.error().code != kNoSuchProcess) return row.error();
-    const auto parent = row ? members.find(row->ppid) : members.end();
+    if (!row || !sameStart(row->start, candidate.start)) continue;
+    const auto parent = members.find(row->ppid);
     if (parent == members.end()) continue;
     const auto held = holdsPid(parent->second);
     if (!held) return held.error();

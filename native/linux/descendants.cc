@@ -12,7 +12,7 @@ namespace {
 using procfs::Process;
 
 // A child belongs to the tree if it names a member as its parent, and that member holds its pid
-// both before and after the child is read.
+// both before and after the child is read. That takes start markers that no later process shares.
 class Walk {
  public:
   Walk(procfs::ProcessReader reader, Detail detail)
@@ -90,8 +90,8 @@ class Walk {
 
   // A child that hides is still a member. With no start marker, it is never signalled.
   Result<Process> readChild(Pid pid, Pid parent) const {
-    auto child = detail_ == Detail::Full ? reader_.readUnambiguous(pid, detail_)
-                                         : reader_.read(pid, detail_);
+    auto child =
+        reader_.readUnambiguous(pid, detail_, detail_ == Detail::Full ? UINT64_MAX : began_);
     if (child || !procfs::isDenied(child.error())) return child;
     return Process{.row = {.pid = pid, .ppid = parent}};
   }
@@ -108,14 +108,18 @@ class Walk {
 Result<std::vector<ProcessRow>> listDescendants(const ProcessRef& root, Detail detail) {
   const auto reader = procfs::ProcessReader::open();
   if (!reader) return reader.error();
-  auto live = reader->read(root.pid, markerDetail(root));
+  auto live = root.pid == getpid() ? reader->read(root.pid, markerDetail(root))
+                                   : reader->readUnambiguous(root.pid, markerDetail(root));
   if (!live && live.error().code != kNoSuchProcess) return live.error();
   if (!live || !sameStart(root.start, live->row.start)) return std::vector<ProcessRow>();
   if (procfs::hasChildLists()) return Walk(*reader, detail).from(std::move(*live));
 
   const auto table = reader->readAll(Detail::Basic);
   if (!table) return table.error();
-  return confirmDescendants(root, descendantsIn(*table, live->row.ref()), detail);
+  const std::vector<ProcessRow> candidates = descendantsIn(*table, live->row.ref());
+  // A start time is proof only once its tick is over.
+  for (const ProcessRow& row : candidates) reader->clock().sleepPast(row.start.startTime);
+  return confirmDescendants(live->row.ref(), candidates, detail);
 }
 
 }  // namespace procguard::os

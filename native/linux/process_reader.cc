@@ -44,16 +44,20 @@ os::Result<Process> ProcessReader::read(os::Pid pid, os::Detail detail) const {
   return os::Error{-EACCES, "open /proc"};
 }
 
-os::Result<Process> ProcessReader::readUnambiguous(os::Pid pid, os::Detail detail) const {
+os::Result<Process> ProcessReader::readUnambiguous(os::Pid pid, os::Detail detail,
+                                                   uint64_t bornBy) const {
   for (;;) {
     const uint64_t before = clock_.now();
     auto process = read(pid, detail);
     if (!process) return process;
     const os::StartMarker start = process->row.start;
-    if (start.uniqueId != 0 || start.startTime < before || start.startTime > clock_.now()) {
-      return process;
+    const bool newborn = start.startTime >= before && start.startTime <= clock_.now();
+    if (start.uniqueId != 0 || !newborn || start.startTime > bornBy) return process;
+    if (detail == os::Detail::Basic) {
+      detail = os::Detail::Marker;
+    } else {
+      clock_.sleepPast(start.startTime);
     }
-    clock_.sleepPast(start.startTime);
   }
 }
 

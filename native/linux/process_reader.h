@@ -23,8 +23,10 @@ class ProcessReader {
   os::Result<Process> read(os::Pid pid, os::Detail detail) const;
 
   // As read, but the start marker can never be that of a later process. Without a unique id, that
-  // means seeing the process alive after the tick in which it was born.
-  os::Result<Process> readUnambiguous(os::Pid pid, os::Detail detail) const;
+  // means seeing the process alive after the tick in which it was born, which is not waited for if
+  // that is later than `bornBy`.
+  os::Result<Process> readUnambiguous(os::Pid pid, os::Detail detail,
+                                      uint64_t bornBy = UINT64_MAX) const;
 
   // Appends the row, unless the process has vanished or hides.
   os::Status readInto(std::vector<os::ProcessRow>& rows, os::Pid pid, os::Detail detail) const;
