@@ -109,7 +109,10 @@ void terminate(const Jobs& jobs) {
 bool contains(const Jobs& jobs, HANDLE process) {
   return std::ranges::any_of(jobs, [&](const SharedHandle& job) {
     BOOL inside = FALSE;
-    return IsProcessInJob(process, job->get(), &inside) && inside;
+    if (IsProcessInJob(process, job->get(), &inside)) return inside != FALSE;
+    // Wine wants more access for that. The list is as good, since the handle pins the pid.
+    std::set<os::Pid> pids;
+    return addPids(job->get(), pids) && pids.contains(static_cast<os::Pid>(GetProcessId(process)));
   });
 }
 
