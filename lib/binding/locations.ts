@@ -16,7 +16,8 @@ export function usesMusl(): boolean {
   try {
     // A glibc system can have musl installed too, so the loader's presence is not enough.
     if (!existsSync(`/lib/ld-musl-${machine}.so.1`)) return false;
-    return !existsSync('/proc/self/maps') || readFileSync('/proc/self/maps').includes('ld-musl');
+    if (existsSync('/proc/self/maps')) return readFileSync('/proc/self/maps').includes('ld-musl');
+    return !JSON.stringify(process.report?.getReport()).includes('"glibcVersionRuntime"');
   } catch {
     return false;
   }
