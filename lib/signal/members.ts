@@ -9,11 +9,14 @@ import {
 import { ProcguardError } from '../errors/index.js';
 import { isUnreadable, sameMarker, unlessUnreadable } from '../identity/index.js';
 import { ownLineage } from '../snapshot/index.js';
+import { undelivered } from './deliver.js';
 import { hasExited } from './wait.js';
 
 export interface Member extends ProcessRow {
   /** Why the last signal did not reach it. */
   failure?: NativeFailure;
+  /** By us, and not yet resumed. */
+  suspended?: boolean;
 }
 
 /** How long the event loop may block for a tree to hold still. */
@@ -85,9 +88,17 @@ export class Members {
   }
 
   /** Lets stopped members act on the signal that they were just sent. */
-  resume(): void {
+  #resume(): void {
     if (SIGCONT === undefined) return;
-    for (const member of this.live.values()) addon().signalRef(member, SIGCONT);
+    const deadline = performance.now() + FREEZE_LIMIT;
+    for (const member of this.live.values()) {
+      // Another thread may hold the last descriptor for a moment.
+      while (mayPass(addon().signalRef(member, SIGCONT)) && member.suspended) {
+        if (performance.now() > deadline) break;
+        pause();
+      }
+      member.suspended = false;
+    }
   }
 
   /**
@@ -102,7 +113,7 @@ export class Members {
       this.signal(signal);
       killed = signal === constants.signals.SIGKILL && !this.some((member) => !!member.failure);
     } finally {
-      if (!killed) this.resume();
+      if (!killed) this.#resume();
     }
   }
 
@@ -125,9 +136,10 @@ export class Members {
     let fresh = [...this.live.values()];
     do {
       this.signal(stopSignal, fresh);
+      for (const member of fresh) member.suspended = !member.failure;
       // A fork that was under way when the signal came still completes.
       for (const member of fresh) {
-        while (!member.failure && performance.now() < deadline && isRunning(member)) pause();
+        while (member.suspended && performance.now() < deadline && isRunning(member)) pause();
       }
       fresh = this.discover();
     } while (fresh.length > 0 && performance.now() < deadline);
@@ -161,6 +173,10 @@ export class Members {
       this.doubt = error;
     }
   }
+}
+
+function mayPass(failure: NativeFailure | undefined): boolean {
+  return failure !== undefined && undelivered(failure) === 'unknown';
 }
 
 function isRunning({ pid }: Member): boolean {

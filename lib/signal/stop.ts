@@ -53,7 +53,11 @@ export async function stopProcess(
   if (members.firstAlive(() => true)) {
     members.signalAll(kill);
     forced = members.some(wasReached);
-    await awaitExits(members, KILL_WAIT, () => members.signal(kill, members.discover()));
+    await awaitExits(members, KILL_WAIT, () => {
+      members.discover();
+      members.signal(kill);
+      forced ||= members.some(wasReached);
+    });
   }
   return report(members, forced);
 }

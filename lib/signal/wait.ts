@@ -1,6 +1,7 @@
 import {
   addon,
   Detail,
+  type ExitWatch,
   isFailure,
   LoopHold,
   type NativeProcessRef,
@@ -11,7 +12,6 @@ import {
   checkMilliseconds,
   checkObject,
   ProcguardError,
-  systemError,
 } from '../errors/index.js';
 import {
   checkProcessIdentity,
@@ -20,6 +20,8 @@ import {
   sameMarker,
   unlessUnreadable,
 } from '../identity/index.js';
+
+const POLL_INTERVAL = 20;
 
 export interface WaitOptions {
   /** Milliseconds. With 0 it only looks. By default it waits without limit. */
@@ -69,12 +71,8 @@ export async function nextExit(
   target: NativeProcessRef,
   { timeout, signal }: WaitOptions,
 ): Promise<boolean> {
-  const watch = addon().watchExit(target);
-  if (isFailure(watch)) {
-    const cause = systemError(watch.errno, watch.syscall);
-    const message = `Cannot wait for process ${target.pid} (${cause.message})`;
-    throw new ProcguardError('ERR_PROCGUARD_SYSTEM', message, { cause });
-  }
+  const event = addon().watchExit(target);
+  const watch = isFailure(event) ? pollExit(target) : event;
   const hold = new LoopHold();
   hold.set(true);
   const timer = timeout === undefined ? undefined : setTimeout(watch.cancel, timeout);
@@ -87,4 +85,18 @@ export async function nextExit(
     clearTimeout(timer);
     hold.set(false);
   }
+}
+
+/** With no descriptor or thread to spare, a stop must still go on to its SIGKILL. */
+function pollExit(target: NativeProcessRef): ExitWatch {
+  let settle: (exited: boolean) => void;
+  const exited = new Promise<boolean>((resolve) => {
+    settle = resolve;
+  });
+  const timer = setInterval(() => hasExited(target) && settle(true), POLL_INTERVAL);
+  const cancel = () => {
+    clearInterval(timer);
+    settle(false);
+  };
+  return { exited, cancel };
 }
