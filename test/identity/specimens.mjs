@@ -38,7 +38,10 @@ export function specimenProgram() {
 export async function launch(args = ['plain'], { file = specimenProgram(), ...options } = {}) {
   const stdio = ['ignore', 'pipe', 'inherit', 'pipe'];
   const child = spawn(file, args.map(String), { detached: true, stdio, ...options });
-  const exited = once(child, 'exit').then(([code, signal]) => signal ?? code);
+  await once(child, 'spawn');
+  const exited = new Promise((resolve) =>
+    child.on('exit', (code, signal) => resolve(signal ?? code)),
+  );
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]();
   const others = (await lines.next()).value.split(' ').filter(Boolean).map(Number);
   const lifeline = child.stdio[3];
@@ -55,7 +58,8 @@ export async function launch(args = ['plain'], { file = specimenProgram(), ...op
     },
     async end() {
       lifeline.destroy();
-      child.kill('SIGCONT');
+      // A caller that has given up root may not wake it.
+      child.once('error', () => {}).kill('SIGCONT');
       await exited;
     },
   };

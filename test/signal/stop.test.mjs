@@ -1,0 +1,145 @@
+import { identify, signalProcess, stopProcess } from 'procguard';
+import { expect, test } from 'vitest';
+import { isAlive, until } from '../helpers/processes.mjs';
+import { isolated, onLinux, shell } from '../identity/scenario.mjs';
+import { pidsOf, sorted, start, stateOf } from '../identity/specimens.mjs';
+
+const patient = { gracePeriod: 50_000 };
+
+onLinux('stopProcess', () => {
+  test.for([
+    ['asks first', 'polite', patient, 115, false],
+    ['sends the chosen signal', 'stubborn', { ...patient, killSignal: 'SIGHUP' }, 'SIGHUP', false],
+    ['escalates', 'stubborn', { gracePeriod: 30 }, 'SIGKILL', true],
+    ['kills at once with no grace', 'polite', { gracePeriod: 0 }, 'SIGKILL', true],
+  ])('%s', async ([, mode, options, ending, forced], context) => {
+    const { pid, exited } = await start(context, [mode]);
+    const identity = identify(pid);
+    const report = await stopProcess(identity, options);
+    expect(isAlive(pid)).toBe(false);
+    expect(report).toEqual({ stopped: [{ pid, name: 'specimen' }], survivors: [], forced });
+    expect(await exited).toBe(ending);
+    expect(await stopProcess(identity)).toEqual({ stopped: [], survivors: [], forced: false });
+  });
+
+  test('wakes a suspended process so that it can clean up', async (context) => {
+    const { pid, exited } = await start(context, ['polite']);
+    signalProcess(identify(pid), 'SIGSTOP');
+    await until(() => stateOf(pid) === 'T');
+    expect((await stopProcess(identify(pid), patient)).forced).toBe(false);
+    expect(await exited).toBe(115);
+  });
+
+  test('leaves the descendants alone by default', async (context) => {
+    const { pid, others } = await start(context, ['fan', 2]);
+    expect(pidsOf((await stopProcess(identify(pid))).stopped)).toEqual([pid]);
+    expect(others.filter(isAlive)).toEqual(others);
+  });
+
+  test('says why it leaves a process alone', async (context) => {
+    const identity = identify((await start(context)).pid);
+    for (const [change, reason] of [
+      [{ executable: '/other' }, 'another program'],
+      [{ scope: 'other' }, 'another boot'],
+    ]) {
+      const report = await stopProcess({ ...identity, ...change });
+      expect(report).toMatchObject({ stopped: [], unverified: expect.stringContaining(reason) });
+    }
+    expect(isAlive(identity.pid)).toBe(true);
+  });
+
+  test.for([
+    ['a wide tree', ['fan', 100], patient, false],
+    ['a chain of sessions', ['chain', 20], patient, false],
+    ['an orphan in its session', ['orphan'], patient, false],
+    ['the child of a second thread', ['forking-thread'], patient, false],
+    ['a stubborn child that outlives its parent', ['stubborn-child'], { gracePeriod: 50 }, true],
+  ])('with tree, stops %s', async ([, args, options, forced], context) => {
+    const bystander = await start(context);
+    const { pid, others } = await start(context, args);
+    const report = await stopProcess(identify(pid), { ...options, tree: true });
+    expect([pid, ...others, bystander.pid].filter(isAlive)).toEqual([bystander.pid]);
+    expect(pidsOf(report.stopped)).toEqual(sorted([pid, ...others]));
+    expect(report).toEqual({ stopped: expect.any(Array), survivors: [], forced });
+  });
+
+  test.for([
+    ['members that keep forking', 'breed', 0],
+    ['members that fork through the grace period', 'breed', 30],
+    ['a child that is born of the signal', 'late-child', 100],
+  ])('with tree, leaves nothing of %s', async ([, mode, gracePeriod], context) => {
+    const result = await isolated(
+      context,
+      async ({ launch, identify, stopProcess, input, fs, isAlive }) => {
+        const { pid } = await launch([input.mode]);
+        const { gracePeriod } = input;
+        const { survivors, forced } = await stopProcess(identify(pid), { tree: true, gracePeriod });
+        const alive = fs.readdirSync('/proc').map(Number).filter(Boolean).filter(isAlive);
+        return { survivors, forced, alive };
+      },
+      { input: { mode, gracePeriod } },
+    );
+    expect(result).toEqual({ survivors: [], forced: true, alive: [1] });
+  });
+
+  test('leaves nobody suspended if the caller exits at once, or a step throws', async (context) => {
+    const states = await isolated(context, async (api) => {
+      const { pid } = await api.launch(['stubborn']);
+      const identity = api.identify(pid);
+      const { addon } = api.core;
+      const { signalRef } = addon();
+      const states = [];
+      addon().signalRef = (target, signal) => {
+        if (signal !== 15) return signalRef(target, signal);
+        states.push(api.stateOf(pid));
+        throw Object.assign(new Error(), { code: 'thrown' });
+      };
+      states.push(await api.codeOf(() => api.stopProcess(identity, { tree: true })));
+      states.push(api.stateOf(pid));
+      addon().signalRef = signalRef;
+      api.stopProcess(identity, { tree: true });
+      return [...states, api.stateOf(pid)];
+    });
+    const awake = expect.stringMatching(/[RS]/);
+    expect(states).toEqual(['T', 'thrown', awake, awake]);
+  });
+
+  test('sends again a SIGCONT or SIGKILL that found no descriptor free', async (context) => {
+    const result = await isolated(context, async ({ launch, identify, core, ...api }) => {
+      const { pid, exited } = await launch(['stubborn']);
+      const { signalRef } = core.addon();
+      const failOnce = new Set(['SIGCONT', 'SIGKILL'].map(core.signalNumber));
+      core.addon().signalRef = (target, signal) =>
+        failOnce.delete(signal) ? { errno: -24, syscall: 'pidfd_open' } : signalRef(target, signal);
+      const stopping = api.stopProcess(identify(pid), { tree: true, gracePeriod: 10 });
+      const suspended = api.stateOf(pid) === 'T';
+      const { survivors, forced } = await stopping;
+      return { suspended, survivors, forced, ending: await exited };
+    });
+    expect(result).toEqual({ suspended: false, survivors: [], forced: true, ending: 'SIGKILL' });
+  });
+
+  test('refuses the caller, its ancestors and init', async (context) => {
+    const codes = await isolated(
+      context,
+      ({ identify, stopProcess, codeOf }) =>
+        Promise.all(
+          [process.pid, process.ppid, 1].flatMap((pid) =>
+            [true, false].map((tree) => codeOf(() => stopProcess(identify(pid), { tree }))),
+          ),
+        ),
+      { via: [...shell('"$@"; exit $?'), ...shell('"$@"; exit $?')] },
+    );
+    expect(codes).toEqual(Array(6).fill('ERR_PROCGUARD_PROTECTED'));
+  });
+
+  test.for([{ gracePeriod: -1 }, { killSignal: 'NOPE' }, { tree: 1 }])(
+    'refuses %j before it signals',
+    async (options, context) => {
+      const { pid, end, exited } = await start(context);
+      await expect(stopProcess(identify(pid), options)).rejects.toThrow(/options\.|Unknown signal/);
+      await end();
+      expect(await exited).toBe(0);
+    },
+  );
+});
