@@ -1,0 +1,134 @@
+#include "bind/tree_owner.h"
+
+#include <map>
+
+#include "bind/tree_values.h"
+
+namespace procguard::bind {
+namespace {
+
+struct Entry {
+  std::shared_ptr<Guarded> guarded;
+  std::shared_ptr<TreeOwner> owner;
+  std::string label;
+  std::shared_ptr<TreeOwner> observer;
+};
+
+struct Registry {
+  std::mutex mutex;
+  std::map<TreeId, Entry> entries;
+  TreeId lastId = 0;
+};
+
+// Never destroyed: other threads may use it while the process exits.
+Registry& registry() {
+  static Registry& instance = *new Registry;
+  return instance;
+}
+
+template <typename Predicate>
+std::map<TreeId, Entry> selectEntries(Predicate wanted) {
+  const std::lock_guard lock(registry().mutex);
+  std::map<TreeId, Entry> selected;
+  for (auto& [id, entry] : registry().entries) {
+    if (wanted(entry)) selected.emplace(id, entry);
+  }
+  return selected;
+}
+
+std::optional<TreeEvent> take(TreeId id, bool block) {
+  const std::shared_ptr<Guarded> guarded = findTree(id);
+  if (!guarded) return std::nullopt;
+  std::optional<TreeEvent> event = guarded->next(block);
+  if (guarded->retire()) {
+    const std::lock_guard lock(registry().mutex);
+    registry().entries.erase(id);
+  }
+  return event;
+}
+
+// On the event thread, since the caller holds the tree's lock.
+void discardLater(TreeId id) {
+  if (!os::startEventThread()) return;
+  const auto timer = std::make_shared<std::unique_ptr<os::Subscription>>();
+  *timer = os::after(os::Milliseconds(0), [id, timer] { take(id, false); });
+}
+
+}  // namespace
+
+std::shared_ptr<Guarded> findTree(TreeId id) {
+  const std::lock_guard lock(registry().mutex);
+  const auto found = registry().entries.find(id);
+  return found == registry().entries.end() ? nullptr : found->second.guarded;
+}
+
+void TreeOwner::listen(Napi::Function listener) {
+  if (listener_ == nullptr) napi_create_reference(listener.Env(), listener, 1, &listener_);
+}
+
+TreeId TreeOwner::add(std::shared_ptr<Guarded> guarded, std::string label) {
+  const std::lock_guard lock(registry().mutex);
+  const TreeId id = ++registry().lastId;
+  registry().entries[id] = {std::move(guarded), shared_from_this(), std::move(label)};
+  return id;
+}
+
+void TreeOwner::stream(TreeId id) {
+  const std::shared_ptr<Guarded> guarded = findTree(id);
+  if (!guarded) return;
+  guarded->notifyThrough([self = shared_from_this(), id] {
+    self->mailbox_->post(
+        [self, id](Napi::Env env) { self->tellListener(env, id, takeEvent(env, id, false)); });
+  });
+}
+
+Napi::Value TreeOwner::takeEvent(Napi::Env env, TreeId id, bool block) {
+  const std::optional<TreeEvent> event = take(id, block);
+  return event ? toJs(env, *event) : env.Undefined();
+}
+
+Napi::Array TreeOwner::observeOtherThreads(Napi::Env env) {
+  const auto self = shared_from_this();
+  const auto claim = [&](Entry& entry) {
+    if (entry.owner->thread_ == thread_ || entry.observer == self) return false;
+    entry.observer = self;
+    return true;
+  };
+  Napi::Array found = Napi::Array::New(env);
+  for (const auto& [treeId, entry] : selectEntries(claim)) {
+    const auto onEnd = [self, id = treeId](const os::StopReport& report) {
+      self->mailbox_->post([self, id, report](Napi::Env later) {
+        self->tellListener(later, id, toJs(later, TreeEvent(os::TreeUpdate{.end = report})));
+      });
+    };
+    if (!entry.guarded->observe(onEnd)) continue;
+    Napi::Object tree = Napi::Object::New(env);
+    tree["id"] = static_cast<double>(treeId);
+    tree["label"] = entry.label;
+    tree["gracePeriod"] = static_cast<double>(entry.guarded->policy().gracePeriod.count());
+    if (const auto started = entry.guarded->current()) tree["started"] = toJs(env, *started);
+    found[found.Length()] = tree;
+  }
+  return found;
+}
+
+void TreeOwner::close(napi_env env) {
+  if (listener_ != nullptr) napi_delete_reference(env, std::exchange(listener_, nullptr));
+  for (const os::HostPipe& pipe : std::exchange(unclaimed_, {})) os::closeUnclaimed(pipe);
+  const auto isOurs = [this](const Entry& entry) { return entry.owner.get() == this; };
+  for (const auto& [treeId, entry] : selectEntries(isOurs)) {
+    entry.guarded->mute();
+    entry.guarded->whenStarted([](os::Tree& tree) { tree.abandon(); });
+    // Nobody reads the events now, but the tree is forgotten only once they are taken.
+    entry.guarded->notifyThrough([id = treeId] { discardLater(id); });
+  }
+}
+
+void TreeOwner::tellListener(Napi::Env env, TreeId id, Napi::Value event) const {
+  napi_value listener = nullptr;
+  if (listener_ == nullptr || event.IsUndefined()) return;
+  if (napi_get_reference_value(env, listener_, &listener) != napi_ok) return;
+  Napi::Function(env, listener).Call({Napi::Number::New(env, static_cast<double>(id)), event});
+}
+
+}  // namespace procguard::bind

@@ -1,0 +1,47 @@
+// The trees of one JavaScript thread, among those of the whole process.
+#pragma once
+
+#include <napi.h>
+
+#include <thread>
+
+#include "bind/guarded.h"
+#include "bind/mailbox.h"
+
+namespace procguard::bind {
+
+// JavaScript names a tree by a number that is never used again. A double holds it exactly.
+using TreeId = int64_t;
+
+// Null once the tree is over and its owner has heard so.
+std::shared_ptr<Guarded> findTree(TreeId id);
+
+class TreeOwner : public std::enable_shared_from_this<TreeOwner> {
+ public:
+  explicit TreeOwner(Napi::Env env) : mailbox_(Mailbox::of(env)) {}
+
+  void listen(Napi::Function listener);
+  TreeId add(std::shared_ptr<Guarded> guarded, std::string label);
+  // Sends the tree's events to the listener from now on.
+  void stream(TreeId id);
+  // Undefined if there is no event.
+  static Napi::Value takeEvent(Napi::Env env, TreeId id, bool block);
+  // Describes the live trees of other threads that were not described before. Each one's end
+  // then comes to the listener.
+  Napi::Array observeOtherThreads(Napi::Env env);
+
+  // A Worker can be terminated between our returning a pipe and its wrapping it.
+  void lend(std::vector<os::HostPipe> pipes) { unclaimed_ = std::move(pipes); }
+  void close(napi_env env);
+
+ private:
+  void tellListener(Napi::Env env, TreeId id, Napi::Value event) const;
+
+  const std::shared_ptr<Mailbox> mailbox_;
+  const std::thread::id thread_ = std::this_thread::get_id();
+  // Not a Napi::Reference, since the last owner of this object may be another thread.
+  napi_ref listener_ = nullptr;
+  std::vector<os::HostPipe> unclaimed_;
+};
+
+}  // namespace procguard::bind

@@ -1,0 +1,18 @@
+// Conversions for trees. lib/binding/trees.ts declares the JavaScript shapes.
+#pragma once
+
+#include <napi.h>
+
+#include "bind/guarded.h"
+
+namespace procguard::bind {
+
+os::TreePolicy toTreePolicy(Napi::Object request);
+os::TreeRequest toTreeRequest(Napi::Object request);
+Deadlines toDeadlines(Napi::Object request);
+os::Milliseconds toMilliseconds(Napi::Value value);
+
+Napi::Object toJs(Napi::Env env, const os::StartedTree& started);
+Napi::Object toJs(Napi::Env env, const TreeEvent& event);
+
+}  // namespace procguard::bind

@@ -1,0 +1,32 @@
+// Waiting for descriptors, signals and time together. Signals are blocked at all other times.
+#pragma once
+
+#include <csignal>
+#include <initializer_list>
+#include <optional>
+
+#include "posix/control_socket.h"
+
+namespace procguard::keeper {
+
+class Sleeper {
+ public:
+  using Handler = void (*)(int, siginfo_t*, void*);
+
+  // Blocks every signal.
+  Sleeper();
+
+  // Lets the signal in during sleep(), which it then ends.
+  void wakeOn(int signal, Handler handler = nullptr);
+  // Lets the signal in during sleep(), with its default action.
+  void allow(int signal);
+
+  // `socket` may be null, and a negative descriptor is left out.
+  void sleep(const posix::ControlSocket* socket, std::initializer_list<int> readable,
+             std::optional<os::Milliseconds> limit) const;
+
+ private:
+  sigset_t whileAsleep_{};
+};
+
+}  // namespace procguard::keeper

@@ -1,0 +1,40 @@
+// A tree whose orphans all land on the keeper.
+#pragma once
+
+#include <set>
+
+#include "keeper/posix/kept_members.h"
+
+namespace procguard::keeper {
+
+// Safety: every member is a descendant of ours, and having no child proves the tree empty. A child
+// that we have not reaped keeps its pid, and with it the id of any group that it leads, so both are
+// safe to signal. Deeper members are signalled only through a verified handle.
+class SubreapedMembers final : public KeptMembers, public posix::Members {
+ public:
+  SubreapedMembers(os::Pid leader, bool leaderHasOwnGroup)
+      : KeptMembers(leader), leaderHasOwnGroup_(leaderHasOwnGroup) {}
+
+  posix::Members& members() override { return *this; }
+  void look() override;
+  std::optional<os::Milliseconds> nextLook() const override;
+  std::optional<os::ExitStatus> leaderStatus() const override { return leaderStatus_; }
+
+  bool isEmpty() override;
+  os::Result<std::vector<os::ProcessRow>> list() override;
+  std::vector<os::Member> signalAll(std::initializer_list<int> signals) override;
+  std::vector<os::Member> killSome() override;
+
+ private:
+  os::Pid reapOne(os::Pid which);
+  std::vector<os::Pid> findChildren();
+  std::vector<os::Pid> probeForChildren();
+
+  const bool leaderHasOwnGroup_;
+  std::optional<os::ExitStatus> leaderStatus_;
+  bool moreToReap_ = false;
+  // Sent SIGKILL, and not reaped by us yet.
+  std::set<os::Pid> killed_;
+};
+
+}  // namespace procguard::keeper

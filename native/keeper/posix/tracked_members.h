@@ -1,0 +1,33 @@
+// A tree that the keeper has to follow by looking, where there is no subreaper.
+#pragma once
+
+#include "keeper/posix/kept_members.h"
+#include "posix/clock.h"
+#include "posix/lineage.h"
+
+namespace procguard::keeper {
+
+// The leader is reaped last of all, which keeps the id of its session from being reused.
+class TrackedMembers final : public KeptMembers {
+ public:
+  TrackedMembers(const os::ProcessRef& leader, posix::Lineage::Rules rules)
+      : KeptMembers(leader.pid), lineage_({leader}, std::move(rules)) {}
+  TrackedMembers(const TrackedMembers&) = delete;
+  TrackedMembers& operator=(const TrackedMembers&) = delete;
+  ~TrackedMembers() override;
+
+  // An environment entry that no other tree has. Those of enclosing trees stay beside it.
+  static std::string makeMark();
+
+  posix::Members& members() override { return lineage_; }
+  void look() override;
+  std::optional<os::Milliseconds> nextLook() const override { return posix::timeUntil(due_); }
+  std::optional<os::ExitStatus> leaderStatus() const override;
+
+ private:
+  posix::Lineage lineage_;
+  posix::Backoff backoff_;
+  posix::Clock::time_point due_;
+};
+
+}  // namespace procguard::keeper

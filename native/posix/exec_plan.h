@@ -1,0 +1,48 @@
+// The child's side of a launch.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "posix/launch.h"
+
+namespace procguard::posix {
+
+// What a child that could not execute the command writes to its parent.
+struct ExecFailure {
+  int error = 0;
+  bool inChdir = false;
+};
+
+// The parent allocates everything here. The child may share the memory of a parent with other
+// threads, so it makes only async-signal-safe calls, and writes only to this object.
+class ExecPlan {
+ public:
+  // The child waits for a byte on `gate`, if there is one.
+  ExecPlan(const os::Command& command, const Launch& how, int failurePipe, int gate);
+
+  // Every signal must be blocked.
+  [[noreturn]] void runInChild();
+
+ private:
+  void announce() const;
+  void takePlace() const;
+  void arrangeDescriptors();
+  void moveAboveTargets(int& descriptor) const;
+  void changeUser() const;
+  int tryCandidates();
+  int execute(const std::string& path);
+  [[noreturn]] void fail(ExecFailure failure) const;
+
+  const os::Command& command_;
+  const Launch& how_;
+  int failurePipe_;
+  int gate_;
+  std::vector<int> sources_;
+  std::vector<std::string> candidates_;
+  // One spare entry in front, for the shell that runs a script with no #! line.
+  std::vector<const char*> argv_;
+  std::vector<const char*> env_;
+};
+
+}  // namespace procguard::posix

@@ -1,0 +1,73 @@
+#include "posix/launch.h"
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+#include "os/process_table.h"
+#include "posix/blocked_signals.h"
+#include "posix/channels.h"
+#include "posix/exec_plan.h"
+#include "posix/liveness.h"
+#include "posix/search_path.h"
+
+namespace procguard::posix {
+namespace {
+
+// This is posix_spawn's own method. We do it ourselves because posix_spawn cannot change user,
+// nor directory before glibc 2.29, nor tell a missing directory from a missing command.
+[[gnu::noinline]] os::Result<os::Pid> startChild(ExecPlan& plan, bool shareMemory) {
+  const BlockedSignals noHandlerRunsInTheChild;
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const os::Pid child = shareMemory ? vfork() : fork();
+  if (child == 0) plan.runInChild();
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  if (child < 0) return lastError("fork");
+  return child;
+}
+
+// A child that has already exited no longer says what it ran.
+std::string findExecutable(const os::Command& command) {
+  for (std::string path : candidatePaths(command)) {
+    if (!path.starts_with('/') && !command.cwd.empty()) path.insert(0, command.cwd + "/");
+    std::array<char, PATH_MAX> real{};
+    if (access(path.c_str(), X_OK) == 0 && realpath(path.c_str(), real.data()) != nullptr) {
+      return real.data();
+    }
+  }
+  return command.file;
+}
+
+}  // namespace
+
+os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
+  auto failures = makePipe();
+  if (!failures) return failures.error();
+  auto gate = how.callerLeavesSession ? makeSocketPair() : DescriptorPair();
+  if (!gate) return gate.error();
+
+  ExecPlan plan(command, how, failures->second.get(), gate->first.get());
+  // Changing user in shared memory would mark the caller as not dumpable.
+  const auto child = startChild(plan, !how.callerLeavesSession && !command.uid && !command.gid);
+  if (!child) return child;
+  failures->second.reset();
+  if (how.callerLeavesSession) {
+    setsid();
+    sendSome(gate->second.get(), "g");
+  }
+
+  // The pipe closes only after the new image is in place, which is later than vfork returns.
+  ExecFailure failure;
+  const auto readFailure = [&] { return read(failures->first.get(), &failure, sizeof failure); };
+  if (retryInterrupted(readFailure) <= 0) return child;
+  reap(*child);
+  return os::Error{-failure.error, failure.inChdir ? os::kCwdStep : "execve"};
+}
+
+Leader describeLeader(os::Pid child, const os::Command& command) {
+  const auto row = os::readProcess(child, os::Detail::Identity);
+  return {row ? row->ref() : os::ProcessRef{.pid = child},
+          row && row->image ? *row->image : os::Image{.path = findExecutable(command)}};
+}
+
+}  // namespace procguard::posix
