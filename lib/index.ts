@@ -7,6 +7,7 @@ export {
   type ProcessIdentity,
   sameProcess,
 } from './identity/index.js';
+export { type Containment, type Guard, reaper } from './reaper/index.js';
 export {
   type Delivery,
   type ProcessSummary,
@@ -30,3 +31,15 @@ export {
   protectedPids,
   type SnapshotOptions,
 } from './snapshot/index.js';
+export {
+  type Capabilities,
+  capabilities,
+  exec,
+  execFile,
+  fork,
+  type GuardedChild,
+  type GuardOptions,
+  guard,
+  spawn,
+  wrap,
+} from './spawn/index.js';

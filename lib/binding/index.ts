@@ -4,5 +4,5 @@ export * from './loop-hold.js';
 export * from './process-reads.js';
 export type * from './processes.js';
 export * from './rows.js';
-export type * from './trees.js';
+export * from './trees.js';
 export * from './values.js';

@@ -1,0 +1,6 @@
+export type * from './guard.js';
+export * from './host-hooks.js';
+export * from './native-tree.js';
+export * from './reaper.js';
+export type * from './tree-driver.js';
+export * from './tree-guard.js';

@@ -1,0 +1,47 @@
+import { tryAddon } from '../binding/index.js';
+import type { StopOptions, StopReport } from '../signal/index.js';
+import type { Guard } from './guard.js';
+import { NativeTree } from './native-tree.js';
+import { liveGuards } from './registry.js';
+import { TreeGuard } from './tree-guard.js';
+
+/** The guards that are armed now. On the main thread, those of every Worker are among them. */
+export const reaper = {
+  list(): Guard[] {
+    return allGuards();
+  },
+
+  /** Stops them all at once, and reports on them together. */
+  async stopAll(options?: StopOptions): Promise<StopReport> {
+    return combine(await Promise.all(allGuards().map((guard) => guard.stop(options))));
+  },
+
+  /** Sends SIGKILL to them all without waiting, so it can be called from an `'exit'` listener. */
+  killAll(): void {
+    for (const guard of allGuards()) guard.kill();
+  },
+};
+
+export function isMainThread(): boolean {
+  return (require('node:worker_threads') as typeof import('node:worker_threads')).isMainThread;
+}
+
+function allGuards(): (Guard & { kill(): void })[] {
+  const binding = tryAddon();
+  const others = binding instanceof Error || !isMainThread() ? [] : binding.observeOtherThreads();
+  for (const { id, label, gracePeriod, started } of others) {
+    const terms = { gracePeriod, label: label || undefined, ownsLeader: false };
+    new TreeGuard(new NativeTree(id), { ...terms, containment: 'tree' }).accept({ started });
+  }
+  return [...liveGuards];
+}
+
+function combine(reports: readonly StopReport[]): StopReport {
+  const unverified = [...new Set(reports.flatMap((report) => report.unverified ?? []))].join('; ');
+  return {
+    stopped: reports.flatMap((report) => report.stopped),
+    survivors: reports.flatMap((report) => report.survivors),
+    forced: reports.some((report) => report.forced),
+    ...(unverified && { unverified }),
+  };
+}

@@ -1,0 +1,4 @@
+import type { Guard } from './guard.js';
+
+/** This thread's guards, from when they are made until they have ended or are released. */
+export const liveGuards = new Set<Guard & { kill(): void }>();

@@ -1,0 +1,176 @@
+import type { NativeStarted, NativeTreeEvent } from '../binding/index.js';
+import { warnOnce } from '../errors/index.js';
+import { type ProcessIdentity, toIdentity } from '../identity/index.js';
+import {
+  checkStopOptions,
+  type StopOptions,
+  type StopReport,
+  signalNumber,
+} from '../signal/index.js';
+import type { ProcessInfo } from '../snapshot/index.js';
+import type { Containment, Guard } from './guard.js';
+import { liveGuards } from './registry.js';
+import type { TreeDriver, TreeListener } from './tree-driver.js';
+
+export interface GuardTerms {
+  gracePeriod: number;
+  label: string | undefined;
+  /** What is reported until the tree has started. */
+  containment: Containment;
+  /** The leader is our child: its exit will be reported, and keeps the event loop alive. */
+  ownsLeader: boolean;
+}
+
+export function emptyReport(): StopReport {
+  return { stopped: [], survivors: [], forced: false };
+}
+
+/** The one implementation of `Guard`. What it has beyond that is for the library's own use. */
+export class TreeGuard implements Guard {
+  readonly label: string | undefined;
+  readonly #driver: TreeDriver | undefined;
+  readonly #terms: GuardTerms;
+  readonly #listener: TreeListener | undefined;
+  readonly #ended: Promise<StopReport>;
+  #resolveEnded!: (report: StopReport) => void;
+  #started: NativeStarted | undefined;
+  #identity: ProcessIdentity | undefined;
+  #containment: Containment;
+  #state: 'armed' | 'stopping' | 'released' | 'ended' = 'armed';
+  #awaitsExit: boolean;
+  #referenced = true;
+  /** Somebody waits for the end: `'always'` holds the event loop even after `unref()`. */
+  #endWanted: 'no' | 'if-referenced' | 'always' = 'no';
+
+  /** With no driver, the guard is of a command that never started. */
+  constructor(driver: TreeDriver | undefined, terms: GuardTerms, listener?: TreeListener) {
+    this.label = terms.label;
+    this.#driver = driver;
+    this.#terms = terms;
+    this.#listener = listener;
+    this.#containment = terms.containment;
+    this.#awaitsExit = terms.ownsLeader && driver !== undefined;
+    this.#ended = new Promise((resolve) => {
+      this.#resolveEnded = resolve;
+    });
+    liveGuards.add(this);
+    if (driver) driver.listener = (event) => this.accept(event);
+    else this.#end(emptyReport());
+    this.#updateHold();
+  }
+
+  get identity(): ProcessIdentity | undefined {
+    if (this.#started) this.#identity ??= toIdentity(this.#started, true);
+    return this.#identity;
+  }
+
+  get containment(): Containment {
+    return this.#containment;
+  }
+
+  get ended(): Promise<StopReport> {
+    if (this.#endWanted === 'no') this.#wantEnd('if-referenced');
+    return this.#ended;
+  }
+
+  get isStopping(): boolean {
+    return this.#state === 'stopping';
+  }
+
+  get isReleased(): boolean {
+    return this.#state === 'released';
+  }
+
+  get driver(): TreeDriver | undefined {
+    return this.#driver;
+  }
+
+  stop(options?: StopOptions): Promise<StopReport> {
+    const { signal, gracePeriod } = checkStopOptions(options);
+    this.beginStop(signal, gracePeriod);
+    this.#wantEnd('always');
+    return this.#ended;
+  }
+
+  /** False if the tree has ended or was released. */
+  beginStop(signal: number, gracePeriod = this.#terms.gracePeriod): boolean {
+    if (!this.#isArmed()) return false;
+    this.#state = 'stopping';
+    this.#driver?.stop(signal, gracePeriod);
+    return true;
+  }
+
+  /** SIGKILL that holds even if the host ends right after the call. */
+  kill(): void {
+    if (!this.#isArmed()) return;
+    this.#state = 'stopping';
+    this.#driver?.kill();
+  }
+
+  signalTree(signal: NodeJS.Signals | number): boolean {
+    const number = signalNumber(signal);
+    return this.#isArmed() && this.#driver?.signal(number, false) === true;
+  }
+
+  tree(): ProcessInfo[] {
+    return this.#isArmed() ? (this.#driver?.members() ?? []) : [];
+  }
+
+  release(): void {
+    if (this.#state !== 'armed') return;
+    this.#state = 'released';
+    liveGuards.delete(this);
+    this.#driver?.release();
+    this.#wantEnd('always');
+  }
+
+  setReferenced(referenced: boolean): void {
+    this.#referenced = referenced;
+    this.#updateHold();
+  }
+
+  [Symbol.dispose](): void {
+    void this.stop();
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.stop();
+  }
+
+  accept(event: NativeTreeEvent): void {
+    if (event.started) {
+      this.#started = event.started;
+      this.#containment = event.started.containment;
+    }
+    if (event.exit || event.failed) this.#awaitsExit = false;
+    if (event.end || event.failed) this.#end(event.end ?? emptyReport());
+    this.#updateHold();
+    if (this.#state === 'ended' && !this.#awaitsExit) this.#driver?.close();
+    this.#listener?.(event);
+  }
+
+  #isArmed(): boolean {
+    return this.#state === 'armed' || this.#state === 'stopping';
+  }
+
+  #end(report: StopReport): void {
+    this.#state = 'ended';
+    liveGuards.delete(this);
+    if (report.unverified !== undefined && this.#containment === 'tree') {
+      this.#containment = 'walk';
+      warnOnce('PROCGUARD_UNVERIFIED', `A tree could not be seen empty: ${report.unverified}`);
+    }
+    this.#resolveEnded(report);
+  }
+
+  #wantEnd(how: 'if-referenced' | 'always'): void {
+    this.#endWanted = how;
+    this.#updateHold();
+  }
+
+  #updateHold(): void {
+    const wanted = this.#state === 'ended' ? 'no' : this.#endWanted;
+    const busy = this.#awaitsExit || wanted === 'if-referenced';
+    this.#driver?.hold(wanted === 'always' || (this.#referenced && busy));
+  }
+}

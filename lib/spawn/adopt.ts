@@ -1,0 +1,80 @@
+import type { ChildProcess } from 'node:child_process';
+import { addon, Detail, failureCode, readRowsSync } from '../binding/index.js';
+import {
+  checkObject,
+  checkPid,
+  invalidType,
+  invalidValue,
+  ProcguardError,
+  systemError,
+} from '../errors/index.js';
+import { type Guard, hookHost, NativeTree, TreeGuard } from '../reaper/index.js';
+import { ownLineage } from '../snapshot/index.js';
+import { type GuardOptions, toGuardSettings } from './guard-options.js';
+import { isGuardedChild } from './guarded-child.js';
+import { guardOver, toPolicy } from './launch.js';
+
+type Adoptable = Pick<ChildProcess, 'pid'> & Partial<Pick<ChildProcess, 'exitCode' | 'signalCode'>>;
+
+/**
+ * Guards a process that something else started: its group if it leads one, otherwise the process
+ * and its visible descendants. For a process that is already gone, the guard has already ended.
+ */
+export function guard(target: Adoptable | number, options: GuardOptions = {}): Guard {
+  checkObject('options', options);
+  const settings = toGuardSettings(options, 'keep');
+  if (typeof target === 'object' && target !== null && isGuardedChild(target)) return target;
+  if (settings.containment === 'tree') {
+    const reason =
+      "cannot be 'tree' for a process that already runs: start it with spawn() or wrap()";
+    throw invalidValue('options.containment', reason, 'tree');
+  }
+  const pid = livePid(target);
+  if (pid === 1 || (pid !== undefined && ownLineage().has(pid))) throw protectedError(pid);
+  const [row] = pid === undefined ? [] : readRowsSync(Detail.identity, pid);
+  if (!row) return guardOver(undefined, { ...settings, containment: 'group' });
+
+  hookHost();
+  const { id, started, failed } = addon().adoptTree({
+    ...toPolicy(settings),
+    pid: row.pid,
+    startMarker: row.startMarker,
+  });
+  const { gracePeriod, label } = settings;
+  const adopted = new TreeGuard(new NativeTree(id), {
+    gracePeriod,
+    label,
+    containment: 'group',
+    ownsLeader: false,
+  });
+  const image = { executable: row.executable ?? row.name, fileId: row.fileId ?? '' };
+  adopted.accept({ started: started && { ...started, ...image }, failed });
+  if (!failed || failureCode(failed) === 'ESRCH') return adopted;
+  if (failureCode(failed) === 'EINVAL') throw protectedError(row.pid);
+  const cause = systemError(failed.errno, failed.syscall);
+  throw new ProcguardError(
+    'ERR_PROCGUARD_SYSTEM',
+    `Cannot guard process ${pid} (${cause.message})`,
+    { cause },
+  );
+}
+
+// Once Node has reaped a child, its pid may be a stranger's.
+function livePid(target: Adoptable | number): number | undefined {
+  if (typeof target === 'number') {
+    checkPid('target', target);
+    return target;
+  }
+  if (typeof target !== 'object' || target === null || !('pid' in target || 'exitCode' in target)) {
+    throw invalidType('target', 'of type number or an instance of ChildProcess', target);
+  }
+  if (target.pid === undefined || (target.exitCode ?? target.signalCode ?? null) !== null)
+    return undefined;
+  checkPid('target.pid', target.pid);
+  return target.pid;
+}
+
+function protectedError(pid: number): ProcguardError {
+  const message = `Cannot guard process ${pid}: it is init, this process, an ancestor, or the leader of this process's group`;
+  return new ProcguardError('ERR_PROCGUARD_PROTECTED', message);
+}

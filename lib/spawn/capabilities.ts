@@ -1,0 +1,77 @@
+import { type NativeFeatures, tryAddon, tryKeeperPath } from '../binding/index.js';
+import { isMainThread } from '../reaper/index.js';
+import { lastKeeperProblem } from './launch.js';
+
+/** What is in force in this process, on this machine. */
+export interface Capabilities {
+  platform: NodeJS.Platform;
+  /** The native addon is loaded. */
+  addon: boolean;
+  /** What `spawn` gives by default. */
+  containment: 'tree' | 'group';
+  /** The kernel keeps every descendant of a `'tree'` within reach. Otherwise that is best effort. */
+  completeTrees: boolean;
+  /** A signal goes through a handle to the process. Otherwise it is verified just before it is sent. */
+  pinnedSignals: boolean;
+  /** Identities carry an id that the kernel never uses twice. */
+  uniqueIds: boolean;
+  /** `waitForExit` needs no polling. */
+  exitEvents: boolean;
+  /** `descendants` reads only the tree. */
+  childLists: boolean;
+  /** Whether guards without a keeper end when the host dies of SIGINT, SIGTERM, SIGHUP or SIGQUIT. */
+  signalReaper: 'full' | 'best-effort' | 'none';
+  /** One sentence for each thing that is less than it could be. */
+  limits: string[];
+}
+
+const WITHOUT: Partial<Record<keyof NativeFeatures, string>> = {
+  processTable: 'Other processes cannot be read: identities, snapshots and tree() fail.',
+  completeTrees:
+    'Trees are followed as a best effort: a descendant that sheds its session, lineage and environment escapes.',
+  pinnedSignals:
+    'Signals cannot be pinned to a process: its identity is verified just before each one.',
+  uniqueIds: 'Processes have no unique id: they are told apart by their start time.',
+  exitEvents: 'The exit of a process is noticed by polling.',
+  childLists: 'Finding descendants reads every process on the machine.',
+};
+
+export function capabilities(): Capabilities {
+  const binding = tryAddon();
+  const hasAddon = !(binding instanceof Error);
+  const features: Partial<NativeFeatures> = hasAddon ? binding.features() : {};
+  const keeper = lastKeeperProblem() ?? tryKeeperPath();
+  const hasTrees = hasAddon && (typeof keeper === 'string' || process.platform === 'win32');
+  const [signalReaper, reaperLimit] = describeReaper(hasAddon);
+  const limits = keeper instanceof Error ? [keeper.message] : [];
+  for (const [feature, limit] of hasAddon ? Object.entries(WITHOUT) : []) {
+    if (!features[feature as keyof NativeFeatures]) limits.push(limit);
+  }
+  return {
+    platform: process.platform,
+    addon: hasAddon,
+    containment: hasTrees ? 'tree' : 'group',
+    completeTrees: hasTrees && features.completeTrees === true,
+    pinnedSignals: features.pinnedSignals === true,
+    uniqueIds: features.uniqueIds === true,
+    exitEvents: features.exitEvents === true,
+    childLists: features.childLists === true,
+    signalReaper,
+    limits: reaperLimit ? [...limits, reaperLimit] : limits,
+  };
+}
+
+function describeReaper(hasAddon: boolean): [Capabilities['signalReaper'], string?] {
+  if (process.pid === 1) {
+    return [
+      'none',
+      'As PID 1 the host has no signal-time reaper: its end ends the whole namespace.',
+    ];
+  }
+  if (!hasAddon)
+    return ['best-effort', 'Groups are ended on a signal only while the event loop runs.'];
+  if (isMainThread() || process.platform === 'win32') return ['full'];
+  const limit =
+    'Unless the main thread also uses procguard, its signal listeners can disarm the reaper unseen.';
+  return ['best-effort', limit];
+}

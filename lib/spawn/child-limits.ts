@@ -1,0 +1,32 @@
+import type { ChildProcess } from 'node:child_process';
+import { withCode } from './argument-checks.js';
+import { stopChild } from './guarded-child.js';
+
+export interface ChildLimits {
+  timeout: number | undefined;
+  signal: AbortSignal | undefined;
+  killSignal: number;
+}
+
+/** Node's `timeout` and `signal` options. They cover leftovers too: call the result at the tree's end. */
+export function enforceLimits(
+  child: ChildProcess,
+  { timeout, signal, killSignal }: ChildLimits,
+): () => void {
+  const timer = timeout ? setTimeout(() => stopChild(child, killSignal), timeout) : undefined;
+  // Leftovers alone never keep the host alive.
+  if (timer) child.once('exit', () => timer.unref());
+
+  const abort = (): void => {
+    if (!stopChild(child, killSignal)) return;
+    const error = new Error('The operation was aborted', { cause: signal?.reason });
+    child.emit('error', Object.assign(withCode(error, 'ABORT_ERR'), { name: 'AbortError' }));
+  };
+  if (signal?.aborted) process.nextTick(abort);
+  else signal?.addEventListener('abort', abort, { once: true });
+
+  return () => {
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', abort);
+  };
+}

@@ -1,0 +1,51 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { type NativeStarted, Slot } from '../binding/index.js';
+import { net } from './builtins.js';
+import { type CloseCount, isLent } from './node-internals.js';
+
+/** Gives the child its stdio properties. With no `pipes`, it never started and they end at once. */
+export function attachStreams(
+  child: ChildProcess,
+  slots: readonly number[],
+  pipes: NativeStarted['pipes'] | undefined,
+): void {
+  const stdio = slots.map((kind, slot) => {
+    if (kind !== Slot.pipe && kind !== Slot.duplex) return null;
+    const stream = openStream(pipes?.[slot], slot);
+    if (slot > 0) {
+      (child as unknown as CloseCount)._closesNeeded++;
+      stream.once('close', () => countClose(child));
+    }
+    return stream;
+  });
+  Object.assign(child, { stdin: stdio[0], stdout: stdio[1], stderr: stdio[2], stdio });
+}
+
+/** `'close'` follows the exit and the end of every output. */
+export function countClose(child: ChildProcess): void {
+  const count = child as unknown as CloseCount;
+  if (++count._closesGot === count._closesNeeded)
+    child.emit('close', child.exitCode, child.signalCode);
+}
+
+/** Output that nobody reads would never end, and `'close'` would never come. */
+export function drainStreams(child: ChildProcess): void {
+  for (const stream of (child.stdio ?? []) as readonly (Socket | null)[]) {
+    if (stream?.readable && !isLent(stream)) stream.resume();
+  }
+}
+
+function openStream(pipe: number | string | undefined, slot: number): Socket {
+  const readable = slot !== 0;
+  const writable = slot === 0 || slot > 2;
+  const { Socket } = net();
+  if (typeof pipe === 'number') return new Socket({ fd: pipe, readable, writable });
+  const stream = new Socket({ readable, writable });
+  if (pipe !== undefined) return stream.connect(pipe);
+  if (readable) {
+    stream.push(null);
+    stream.read(0);
+  }
+  return stream;
+}

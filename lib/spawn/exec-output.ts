@@ -1,0 +1,86 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { withCode } from './argument-checks.js';
+import { stopChild } from './guarded-child.js';
+
+type Output = string | Buffer;
+export type ExecCallback = (error: Error | null, stdout: Output, stderr: Output) => void;
+
+export interface ExecTerms {
+  commandLine: string;
+  /** Undefined for buffers. */
+  encoding: BufferEncoding | undefined;
+  maxBuffer: number;
+  timeout: number | undefined;
+  killSignal: number;
+}
+
+/** Collects the child's output, and calls back once, as Node's `execFile` does. */
+export function reportWhenClosed(
+  child: ChildProcess,
+  callback: ExecCallback | undefined,
+  terms: ExecTerms,
+): void {
+  let failure: Error | undefined;
+  let gaveUp = false;
+  let reported = false;
+
+  const closeOutputs = (): void => {
+    child.stdout?.destroy();
+    child.stderr?.destroy();
+  };
+  const giveUp = (reason?: Error): void => {
+    failure = reason ?? failure;
+    gaveUp = true;
+    closeOutputs();
+    stopChild(child, terms.killSignal);
+  };
+  const timer = terms.timeout ? setTimeout(giveUp, terms.timeout) : undefined;
+  const stdout = collect(child.stdout, terms, () => giveUp(overflowError('stdout')));
+  const stderr = collect(child.stderr, terms, () => giveUp(overflowError('stderr')));
+
+  const report = (code: number | null, signal: NodeJS.Signals | null): void => {
+    clearTimeout(timer);
+    if (reported) return;
+    reported = true;
+    const [out, err] = [stdout(), stderr()];
+    if (!failure && code !== 0) {
+      const error = new Error(`Command failed: ${terms.commandLine}\n${err}`);
+      failure = Object.assign(error, { code, killed: child.killed || gaveUp, signal });
+    }
+    callback?.(failure ? Object.assign(failure, { cmd: terms.commandLine }) : null, out, err);
+  };
+  child.on('close', report);
+  child.on('error', (error) => {
+    failure = error;
+    closeOutputs();
+    report(null, null);
+  });
+}
+
+function collect(
+  stream: Readable | null,
+  { encoding, maxBuffer }: ExecTerms,
+  onOverflow: () => void,
+): () => Output {
+  const chunks: Output[] = [];
+  let room = maxBuffer;
+  if (encoding) stream?.setEncoding(encoding);
+  stream?.on('data', (chunk: Output) => {
+    const size = Buffer.byteLength(chunk, stream.readableEncoding ?? undefined);
+    const fits = size <= room;
+    chunks.push(fits ? chunk : chunk.slice(0, room));
+    room = Math.max(0, room - size);
+    if (!fits) onOverflow();
+  });
+  // The caller may have set an encoding on the stream since.
+  return () =>
+    encoding || stream?.readableEncoding ? chunks.join('') : Buffer.concat(chunks as Buffer[]);
+}
+
+function overflowError(stream: string): Error {
+  return withCode(
+    new RangeError(`${stream} maxBuffer length exceeded`),
+    'ERR_CHILD_PROCESS_STDIO_MAXBUFFER',
+  );
+}

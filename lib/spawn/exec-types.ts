@@ -1,0 +1,90 @@
+import type {
+  ExecException,
+  ExecFileException,
+  ExecFileOptions,
+  ExecOptions,
+} from 'node:child_process';
+import type { GuardOptions } from './guard-options.js';
+import type { GuardedChild } from './guarded-child.js';
+
+type Args = readonly string[] | undefined | null;
+type Base<Options> = Omit<Options, 'encoding'> & GuardOptions;
+type AsText<Options> = (Base<Options> & { encoding?: BufferEncoding }) | undefined | null;
+type AsBytes<Options> = Base<Options> & { encoding: 'buffer' | null };
+type AsEither<Options> = (Base<Options> & { encoding?: string | null }) | undefined | null;
+type Callback<Failure, Output> =
+  ((error: Failure | null, stdout: Output, stderr: Output) => void) | undefined | null;
+type Promised<Output> = Promise<{ stdout: Output; stderr: Output }> & { child: GuardedChild };
+
+/** The signatures of Node's `exec`. `__promisify__` is how its types describe `util.promisify`. */
+export interface Exec {
+  (command: string, callback?: Callback<ExecException, string>): GuardedChild;
+  (
+    command: string,
+    options: AsBytes<ExecOptions>,
+    callback?: Callback<ExecException, Buffer>,
+  ): GuardedChild;
+  (
+    command: string,
+    options: AsText<ExecOptions>,
+    callback?: Callback<ExecException, string>,
+  ): GuardedChild;
+  (
+    command: string,
+    options: AsEither<ExecOptions>,
+    callback?: Callback<ExecException, string | Buffer>,
+  ): GuardedChild;
+  __promisify__: {
+    (command: string, options: AsBytes<ExecOptions>): Promised<Buffer>;
+    (command: string, options?: AsText<ExecOptions>): Promised<string>;
+    (command: string, options: AsEither<ExecOptions>): Promised<string | Buffer>;
+  };
+}
+
+/** The signatures of Node's `execFile`. */
+export interface ExecFile {
+  (file: string, callback?: Callback<ExecFileException, string>): GuardedChild;
+  (file: string, args: Args, callback?: Callback<ExecFileException, string>): GuardedChild;
+  (
+    file: string,
+    options: AsBytes<ExecFileOptions>,
+    callback?: Callback<ExecFileException, Buffer>,
+  ): GuardedChild;
+  (
+    file: string,
+    options: AsText<ExecFileOptions>,
+    callback?: Callback<ExecFileException, string>,
+  ): GuardedChild;
+  (
+    file: string,
+    options: AsEither<ExecFileOptions>,
+    callback?: Callback<ExecFileException, string | Buffer>,
+  ): GuardedChild;
+  (
+    file: string,
+    args: Args,
+    options: AsBytes<ExecFileOptions>,
+    callback?: Callback<ExecFileException, Buffer>,
+  ): GuardedChild;
+  (
+    file: string,
+    args: Args,
+    options: AsText<ExecFileOptions>,
+    callback?: Callback<ExecFileException, string>,
+  ): GuardedChild;
+  (
+    file: string,
+    args: Args,
+    options: AsEither<ExecFileOptions>,
+    callback?: Callback<ExecFileException, string | Buffer>,
+  ): GuardedChild;
+  __promisify__: {
+    (file: string, args?: Args): Promised<string>;
+    (file: string, options: AsBytes<ExecFileOptions>): Promised<Buffer>;
+    (file: string, options: AsText<ExecFileOptions>): Promised<string>;
+    (file: string, options: AsEither<ExecFileOptions>): Promised<string | Buffer>;
+    (file: string, args: Args, options: AsBytes<ExecFileOptions>): Promised<Buffer>;
+    (file: string, args: Args, options: AsText<ExecFileOptions>): Promised<string>;
+    (file: string, args: Args, options: AsEither<ExecFileOptions>): Promised<string | Buffer>;
+  };
+}

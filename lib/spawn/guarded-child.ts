@@ -1,0 +1,161 @@
+import type { ChildProcess } from 'node:child_process';
+import { EventEmitter } from 'node:events';
+import type { ProcessIdentity } from '../identity/index.js';
+import type { Containment, Guard, TreeGuard } from '../reaper/index.js';
+import { type StopOptions, type StopReport, signalNumber } from '../signal/index.js';
+import type { ProcessInfo } from '../snapshot/index.js';
+import { childProcess } from './builtins.js';
+
+/** The leader's. After a failure to spawn, `code` is the negative errno, as in `'close'`. */
+export interface ExitStatus {
+  code: number | null;
+  signal: NodeJS.Signals | null;
+}
+
+/** A `ChildProcess`, also by `instanceof`, whose whole tree is guarded. */
+export interface GuardedChild extends ChildProcess, Guard {
+  /** Resolves when the leader has exited or has failed to spawn. It never rejects. */
+  readonly exited: Promise<ExitStatus>;
+  [Symbol.dispose](): void;
+}
+
+interface ChildState {
+  guard: TreeGuard;
+  detached: boolean;
+  exited: Promise<ExitStatus>;
+}
+
+const states = new WeakMap<object, ChildState>();
+
+export function isGuardedChild(value: object): value is GuardedChild {
+  return states.has(value);
+}
+
+/**
+ * An object that is a `ChildProcess` without having been through its constructor, whose native
+ * handle would leak, and whose `kill` would signal pid 0.
+ */
+export function blankChild(): ChildProcess {
+  linkPrototype();
+  return new GuardedChildProcess() as unknown as ChildProcess;
+}
+
+export function bindGuard(child: ChildProcess, state: ChildState): GuardedChild {
+  linkPrototype();
+  Object.setPrototypeOf(child, GuardedChildProcess.prototype);
+  states.set(child, state);
+  return child as GuardedChild;
+}
+
+/** Runs the stop sequence with any signal. True if the leader was still running. */
+export function stopChild(child: ChildProcess, signal: number): boolean {
+  const { guard } = stateOf(child);
+  // A released tree is no longer ours, and Node would deliver a repeated signal.
+  const leaderOnly = guard.isStopping;
+  if (!guard.beginStop(signal) || leaderOnly) return signalLeader(child, signal);
+  return noteKilled(child, isRunning(child));
+}
+
+function signalLeader(child: ChildProcess, signal: number): boolean {
+  const { driver } = stateOf(child).guard;
+  return noteKilled(child, isRunning(child) && driver?.signal(signal, true) === true);
+}
+
+function isRunning(child: ChildProcess): boolean {
+  return child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+}
+
+function noteKilled(child: ChildProcess, sent: boolean): boolean {
+  if (sent) Object.assign(child, { killed: true });
+  return sent;
+}
+
+function stateOf(child: object): ChildState {
+  return states.get(child) as ChildState;
+}
+
+let linked = false;
+
+function linkPrototype(): void {
+  if (!linked)
+    Object.setPrototypeOf(GuardedChildProcess.prototype, childProcess().ChildProcess.prototype);
+  linked = true;
+}
+
+// The fields are defined, not assigned, since Bun and Deno have read-only accessors of these names.
+class GuardedChildProcess extends EventEmitter implements Guard {
+  _closesNeeded = 1;
+  _closesGot = 0;
+  connected = false;
+  signalCode = null;
+  exitCode = null;
+  killed = false;
+  spawnfile = undefined;
+  spawnargs = undefined;
+  pid = undefined;
+  stdin = undefined;
+  stdout = undefined;
+  stderr = undefined;
+  stdio = undefined;
+
+  get identity(): ProcessIdentity | undefined {
+    return stateOf(this).guard.identity;
+  }
+
+  get containment(): Containment {
+    return stateOf(this).guard.containment;
+  }
+
+  get label(): string | undefined {
+    return stateOf(this).guard.label;
+  }
+
+  get ended(): Promise<StopReport> {
+    return stateOf(this).guard.ended;
+  }
+
+  get exited(): Promise<ExitStatus> {
+    return stateOf(this).exited;
+  }
+
+  stop(options?: StopOptions): Promise<StopReport> {
+    return stateOf(this).guard.stop(options);
+  }
+
+  signalTree(signal: NodeJS.Signals | number): boolean {
+    return stateOf(this).guard.signalTree(signal);
+  }
+
+  tree(): ProcessInfo[] {
+    return stateOf(this).guard.tree();
+  }
+
+  release(): void {
+    stateOf(this).guard.release();
+  }
+
+  kill(this: ChildProcess, signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
+    const number = signalNumber(signal);
+    const endsTree = number === signalNumber('SIGTERM') || number === signalNumber('SIGKILL');
+    return endsTree ? stopChild(this, number) : signalLeader(this, number);
+  }
+
+  ref(): void {
+    stateOf(this).guard.setReferenced(true);
+  }
+
+  unref(): void {
+    const { guard, detached } = stateOf(this);
+    guard.setReferenced(false);
+    // Together they are Node's way to say "outlive me".
+    if (detached) guard.release();
+  }
+
+  [Symbol.dispose](): void {
+    stopChild(this as unknown as ChildProcess, signalNumber('SIGTERM'));
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.stop();
+  }
+}

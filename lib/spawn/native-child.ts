@@ -1,0 +1,110 @@
+import { AsyncResource } from 'node:async_hooks';
+import type { ChildProcess, SerializationType } from 'node:child_process';
+import {
+  type Addon,
+  type NativeFailure,
+  type NativeStarted,
+  type NativeTreeEvent,
+  Slot,
+} from '../binding/index.js';
+import { ProcguardError } from '../errors/index.js';
+import { isRealNode, type TreeGuard, type TreeListener } from '../reaper/index.js';
+import { signalName } from '../signal/index.js';
+import { withCode } from './argument-checks.js';
+import { attachStreams, countClose, drainStreams } from './child-streams.js';
+import { blankChild, type ExitStatus } from './guarded-child.js';
+import { type Launch, launch, spawnError } from './launch.js';
+import { attachNodeParts, isSocket } from './node-internals.js';
+
+export interface ChildPlan extends Launch {
+  /** The stdio entries as the caller gave them. */
+  entries: readonly unknown[];
+  serialization: SerializationType | undefined;
+}
+
+// Node emits these as 'error', and throws any other.
+const EMITTED = ['EACCES', 'EAGAIN', 'EMFILE', 'ENFILE', 'ENOENT'];
+const NO_STDIO = ['EMFILE', 'ENFILE'];
+
+export function toExitStatus({ code, signal }: NonNullable<NativeTreeEvent['exit']>): ExitStatus {
+  return { code: code ?? null, signal: signal === undefined ? null : signalName(signal) };
+}
+
+/** Starts the command through the addon, and has the child behave as one of Node's would. */
+export function startNativeChild(
+  binding: Addon,
+  plan: ChildPlan,
+  listener: TreeListener,
+): { child: ChildProcess; guard: TreeGuard } {
+  const child = Object.assign(blankChild(), {
+    spawnfile: plan.command.file,
+    spawnargs: plan.command.argv,
+  });
+  const context = new AsyncResource('ProcguardChild');
+  const { guard, first } = launch(binding, withChannelVariables(plan), 'foreground', (event) => {
+    listener(event);
+    const { exit } = event;
+    if (exit) context.runInAsyncScope(() => finish(child, toExitStatus(exit)));
+  });
+  guard.accept(first);
+  if (first.started) attach(child, plan, first.started);
+  if (first.failed) fail(child, plan, first.failed);
+  binding.claimPipes();
+  return { child, guard };
+}
+
+function withChannelVariables(plan: ChildPlan): Launch {
+  const slot = plan.slots.indexOf(Slot.ipc);
+  if (slot < 0) return plan;
+  if (!isRealNode()) {
+    const message =
+      "An 'ipc' channel needs Node. Here, pass what wrap() returns to node:child_process";
+    throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', message);
+  }
+  const env = [
+    ...plan.command.env.filter((pair) => !/^NODE_CHANNEL_(FD|SERIALIZATION_MODE)=/.test(pair)),
+    `NODE_CHANNEL_FD=${slot}`,
+    `NODE_CHANNEL_SERIALIZATION_MODE=${plan.serialization ?? 'json'}`,
+  ];
+  return { ...plan, command: { ...plan.command, env } };
+}
+
+function attach(child: ChildProcess, plan: ChildPlan, { pid, pipes }: NativeStarted): void {
+  Object.assign(child, { pid });
+  const channel = pipes[plan.slots.indexOf(Slot.ipc)];
+  if (isRealNode() && (channel !== undefined || plan.entries.some(isSocket))) {
+    attachNodeParts(child, plan.entries, channel as number | undefined, plan.serialization);
+  } else {
+    process.nextTick(() => child.emit('spawn'));
+  }
+  attachStreams(child, plan.slots, pipes);
+}
+
+function fail(child: ChildProcess, plan: ChildPlan, failure: NativeFailure): void {
+  const error = spawnError(failure, plan.command);
+  if (!EMITTED.includes(error.code as string)) {
+    throw error instanceof ProcguardError ? error : Object.assign(error, { syscall: 'spawn' });
+  }
+  process.nextTick(() => finish(child, { code: failure.errno, signal: null }, error));
+  if (NO_STDIO.includes(error.code as string)) return;
+  attachStreams(child, plan.slots, undefined);
+  if (plan.slots.includes(Slot.ipc)) Object.assign(child, { send: sendToNobody, disconnect() {} });
+}
+
+// The failure to spawn is reported by itself, so a message that is lost with it is no second error.
+function sendToNobody(...parameters: unknown[]): boolean {
+  const callback = parameters.at(-1);
+  if (typeof callback === 'function') {
+    process.nextTick(callback, withCode(new Error('Channel closed'), 'ERR_IPC_CHANNEL_CLOSED'));
+  }
+  return false;
+}
+
+function finish(child: ChildProcess, { code, signal }: ExitStatus, error?: Error): void {
+  Object.assign(child, { exitCode: code, signalCode: signal });
+  child.stdin?.destroy();
+  if (error) child.emit('error', error);
+  else child.emit('exit', code, signal);
+  process.nextTick(drainStreams, child);
+  countClose(child);
+}

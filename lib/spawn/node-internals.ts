@@ -1,0 +1,73 @@
+// All that leans on Node's undocumented parts is in this file, and is tested on each Node major.
+import type { ChildProcess, SerializationType } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { childProcess } from './builtins.js';
+
+interface StreamInternals {
+  fd?: unknown;
+  handle?: { fd?: unknown };
+  _handle?: { fd?: unknown };
+}
+
+interface NodeSlot {
+  ipc?: boolean;
+  handle: { open(descriptor: number): number };
+}
+
+/** Node counts the exit and each output's end here, and emits `'close'` after the last. */
+export interface CloseCount {
+  _closesNeeded: number;
+  _closesGot: number;
+}
+
+/** The descriptor under a file stream or a socket. */
+export function descriptorOfStream(stream: unknown): number | undefined {
+  const { fd, handle, _handle } = stream as StreamInternals;
+  if (typeof fd === 'number') return fd;
+  const native = (handle ?? _handle)?.fd;
+  return typeof native === 'number' && native >= 0 ? native : undefined;
+}
+
+/** A socket that Node must stop reading once a child has it. */
+export function isSocket(entry: unknown): boolean {
+  if (typeof entry !== 'object' || entry === null) return false;
+  const { fd, _handle } = entry as StreamInternals;
+  return typeof fd !== 'number' && _handle !== undefined;
+}
+
+/** Whether the stream is another child's stdio now, so that draining it would steal its data. */
+export function isLent(stream: Readable): boolean {
+  return Object.getOwnPropertySymbols(stream).some(
+    (key) => key.description === 'kIsUsedAsStdio' && Reflect.get(stream, key),
+  );
+}
+
+/**
+ * Has Node do its own part for a child that is already running: build the message channel, and
+ * hand over sockets. Node also emits `'spawn'`, and overwrites the child's stdio properties.
+ */
+export function attachNodeParts(
+  child: ChildProcess,
+  entries: readonly unknown[],
+  channel: number | undefined,
+  serialization: SerializationType | undefined,
+): void {
+  // Depending on its version, Node passes the slots within an options object or on their own.
+  const spawn = (...parameters: unknown[]): number => {
+    const candidates = parameters.map((value) => (value as { stdio?: unknown })?.stdio ?? value);
+    const slots = candidates.filter(Array.isArray).flat() as (NodeSlot | undefined)[];
+    if (channel !== undefined) slots.find((slot) => slot?.ipc)?.handle.open(channel);
+    return 0;
+  };
+  const target = Object.assign(child, { _handle: { pid: child.pid, spawn } as object | null });
+  Reflect.apply(Reflect.get(childProcess().ChildProcess.prototype, 'spawn'), child, [
+    {
+      file: child.spawnfile,
+      args: child.spawnargs,
+      envPairs: [],
+      serialization,
+      stdio: entries.map((entry) => (entry === 'ipc' || isSocket(entry) ? entry : 'ignore')),
+    },
+  ]);
+  target._handle = null;
+}

@@ -1,0 +1,44 @@
+import type { ChildProcess, StdioOptions } from 'node:child_process';
+import { Slot } from '../binding/index.js';
+import type { ProcguardError } from '../errors/index.js';
+import type { TreeGuard, TreeListener } from '../reaper/index.js';
+import { childProcess } from './builtins.js';
+import { fallBack, guardOver, sharesTerminal } from './launch.js';
+import type { ChildPlan } from './native-child.js';
+import { PlainTree } from './plain-tree.js';
+
+/** Starts the command through `node:child_process`, because there is no addon. */
+export function startPlainChild(
+  missing: ProcguardError,
+  plan: ChildPlan,
+  listener: TreeListener,
+): { child: ChildProcess; guard: TreeGuard } {
+  fallBack(plan.settings, missing);
+  const { file, argv, env, cwd, uid, gid, verbatim } = plan.command;
+  const leadsGroup = process.platform !== 'win32' && !sharesTerminal(plan);
+  const child = childProcess().spawn(file, argv.slice(1), {
+    argv0: argv[0],
+    env: Object.fromEntries(env.map((pair) => pair.split(/(?<!^)=(.*)/s))),
+    cwd,
+    uid,
+    gid,
+    stdio: plan.entries.map((entry, slot) => toEntry(plan.slots[slot], entry)) as StdioOptions,
+    serialization: plan.serialization,
+    detached: leadsGroup,
+    windowsHide: true,
+    windowsVerbatimArguments: verbatim,
+  });
+  const containment = leadsGroup ? 'group' : 'walk';
+  const driver = new PlainTree(child, plan, leadsGroup);
+  const guard = guardOver(driver, { ...plan.settings, containment: 'group' }, listener);
+  if (child.pid !== undefined) {
+    const unknown = { startMarker: '0', executable: file, fileId: '', pipes: [] };
+    guard.accept({ started: { ...unknown, pid: child.pid, containment } });
+  }
+  return { child, guard };
+}
+
+function toEntry(slot: number | undefined, entry: unknown): unknown {
+  if (slot === Slot.ignore) return 'ignore';
+  return slot === Slot.captured || slot === Slot.sameAsStdout ? 'pipe' : entry;
+}

@@ -1,0 +1,59 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { Slot } from '../binding/index.js';
+import type { TreeListener } from '../reaper/index.js';
+import type { Launch } from './launch.js';
+
+/** Captured slots and deadlines over Node's streams and timers, for platforms that have no addon. */
+export class PlainPipes {
+  readonly #child: ChildProcess;
+  readonly #emit: TreeListener;
+  readonly #outputs: Socket[] = [];
+  #total: NodeJS.Timeout | undefined;
+  #idle: NodeJS.Timeout | undefined;
+  #muted = false;
+
+  constructor(child: ChildProcess, { slots, deadlines }: Launch, emit: TreeListener) {
+    this.#child = child;
+    this.#emit = emit;
+    if (slots[0] === Slot.captured) child.stdin?.on('error', () => {});
+    if (slots[1] === Slot.captured) this.#capture(child.stdout as Socket | undefined, 1);
+    if (slots[2] === Slot.captured) this.#capture(child.stderr as Socket | undefined, 2);
+    if (slots[2] === Slot.sameAsStdout) this.#capture(child.stderr as Socket | undefined, 1);
+    if (deadlines?.timeout)
+      this.#total = setTimeout(() => this.#expire('timeout'), deadlines.timeout);
+    if (deadlines?.idleTimeout)
+      this.#idle = setTimeout(() => this.#expire('idle-timeout'), deadlines.idleTimeout);
+    if (deadlines?.endWithLeader) child.once('exit', () => this.#cancelDeadlines());
+  }
+
+  write(bytes: Uint8Array): void {
+    this.#child.stdin?.write(bytes, (error) => this.#emit({ inputOpen: !error }));
+  }
+
+  mute(): void {
+    this.#muted = true;
+    this.#cancelDeadlines();
+    for (const output of this.#outputs) output.unref();
+  }
+
+  #capture(stream: Socket | undefined, slot: number): void {
+    if (!stream) return;
+    this.#outputs.push(stream);
+    stream.on('data', (output: Buffer) => {
+      this.#idle?.refresh();
+      if (!this.#muted) this.#emit({ output, slot });
+    });
+  }
+
+  #expire(timedOut: 'timeout' | 'idle-timeout'): void {
+    this.#cancelDeadlines();
+    this.#emit({ timedOut });
+  }
+
+  #cancelDeadlines(): void {
+    clearTimeout(this.#total);
+    clearTimeout(this.#idle);
+    this.#idle = undefined;
+  }
+}

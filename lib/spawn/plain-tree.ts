@@ -1,0 +1,183 @@
+import type { ChildProcess } from 'node:child_process';
+import { addon, type NativeTreeEvent, Slot } from '../binding/index.js';
+import type { TreeDriver, TreeListener } from '../reaper/index.js';
+import { signalNumber } from '../signal/index.js';
+import type { ProcessInfo } from '../snapshot/index.js';
+import { childProcess } from './builtins.js';
+import type { Launch } from './launch.js';
+import { countPlainTree } from './plain-hooks.js';
+import { PlainPipes } from './plain-pipes.js';
+
+const POLL_INTERVAL = 20;
+const LINGER = 250;
+const PATIENCE = 3000;
+// Once the leader is reaped, only having just seen the group says that its id is still ours.
+const LONGEST_BLIND_SPELL = 1000;
+
+/** A process group held from JavaScript alone, for platforms that have no addon. */
+export class PlainTree implements TreeDriver {
+  listener: TreeListener | undefined;
+  readonly #child: ChildProcess;
+  readonly #plan: Launch;
+  readonly #leadsGroup: boolean;
+  readonly #pipes: PlainPipes;
+  #poller: NodeJS.Timeout | undefined;
+  #held = true;
+  #over = false;
+  #lastSeen: number | undefined;
+  #stopDue = Number.POSITIVE_INFINITY;
+  #killDue = Number.POSITIVE_INFINITY;
+  #forced = false;
+  #stoppedLeader = false;
+
+  constructor(child: ChildProcess, plan: Launch, leadsGroup: boolean) {
+    this.#child = child;
+    this.#plan = plan;
+    this.#leadsGroup = leadsGroup;
+    this.#pipes = new PlainPipes(child, plan, (event) => this.#emit(event));
+    countPlainTree(1);
+    if (child.pid !== undefined) {
+      child.once('exit', (code, signal) => this.#onExit(code, signal));
+      return;
+    }
+    child.once('error', ({ errno = 0 }: NodeJS.ErrnoException) => {
+      this.#finish();
+      this.#emit({ failed: { errno, syscall: 'spawn' } });
+    });
+  }
+
+  stop(signal: number, gracePeriod: number): void {
+    if (this.#over) return;
+    const atOnce = gracePeriod === 0 || signal === signalNumber('SIGKILL');
+    const isFirst = this.#killDue === Number.POSITIVE_INFINITY;
+    this.#killDue = Math.min(this.#killDue, performance.now() + (atOnce ? 0 : gracePeriod));
+    this.#stoppedLeader ||= this.#lastSeen === undefined;
+    if (isFirst && !atOnce && this.signal(signal, false) && this.#leadsGroup) {
+      this.signal(signalNumber('SIGCONT'), false);
+    }
+    this.#poll();
+  }
+
+  kill(): void {
+    this.stop(signalNumber('SIGKILL'), 0);
+  }
+
+  release(): void {
+    if (this.#killDue === Number.POSITIVE_INFINITY) this.#end();
+  }
+
+  signal(signal: number, leaderOnly: boolean): boolean {
+    const { pid } = this.#child;
+    const toGroup = this.#leadsGroup && !leaderOnly;
+    const stillOurs = this.#lastSeen === undefined || (toGroup && !this.#lostSight());
+    if (pid === undefined || pid <= 1 || !stillOurs) return false;
+    try {
+      return process.kill(toGroup ? -pid : pid, signal);
+    } catch (error) {
+      // macOS denies a group of zombies, so there a denial is no sign of life.
+      return (error as NodeJS.ErrnoException).code === 'EPERM' && process.platform !== 'darwin';
+    }
+  }
+
+  members(): ProcessInfo[] {
+    addon();
+    return [];
+  }
+
+  writeInput(bytes: Uint8Array): void {
+    this.#pipes.write(bytes);
+  }
+
+  endInput(): void {
+    this.#child.stdin?.end();
+  }
+
+  mute(): void {
+    this.#pipes.mute();
+  }
+
+  hold(held: boolean): void {
+    this.#held = held;
+    const method = held ? 'ref' : 'unref';
+    childProcess().ChildProcess.prototype[method].call(this.#child);
+    this.#poller?.[method]();
+  }
+
+  close(): void {
+    this.#pipes.mute();
+  }
+
+  #emit(event: NativeTreeEvent): void {
+    const { deadlines, settings } = this.#plan;
+    this.listener?.(event);
+    if (event.timedOut && deadlines) this.stop(deadlines.signal, settings.gracePeriod);
+  }
+
+  // Output that is already in the pipes is read first.
+  #emitAfterOutput(event: NativeTreeEvent): void {
+    if (this.#plan.slots.includes(Slot.captured))
+      setImmediate(() => setImmediate(() => this.#emit(event)));
+    else this.#emit(event);
+  }
+
+  #onExit(code: number | null, signal: NodeJS.Signals | null): void {
+    this.#lastSeen = performance.now();
+    const { leftovers } = this.#plan.settings;
+    this.#emitAfterOutput({
+      exit: signal ? { signal: signalNumber(signal) } : { code: code ?? undefined },
+    });
+    if (leftovers === 'stop') this.#stopDue = this.#lastSeen + LINGER;
+    if (leftovers === 'release') this.release();
+    this.#poll();
+  }
+
+  #poll(): void {
+    clearTimeout(this.#poller);
+    if (this.#over) return;
+    const now = performance.now();
+    if (!this.signal(0, false) && this.#lastSeen !== undefined) {
+      this.#end(this.#blindSpot());
+      return;
+    }
+    this.#lastSeen &&= now;
+    if (now >= this.#killDue + PATIENCE) {
+      this.#end('the group outlasted SIGKILL, and its members cannot be named without the addon');
+      return;
+    }
+    if (now >= this.#killDue)
+      this.#forced = this.signal(signalNumber('SIGKILL'), false) || this.#forced;
+    this.#poller = setTimeout(() => this.#poll(), POLL_INTERVAL);
+    if (!this.#held) this.#poller.unref();
+    if (now < this.#stopDue) return;
+    this.#stopDue = Number.POSITIVE_INFINITY;
+    this.stop(signalNumber('SIGTERM'), this.#plan.settings.gracePeriod);
+  }
+
+  #lostSight(): boolean {
+    return performance.now() - (this.#lastSeen ?? 0) > LONGEST_BLIND_SPELL;
+  }
+
+  #blindSpot(): string | undefined {
+    if (!this.#leadsGroup) return 'descendants cannot be seen without the addon';
+    return this.#lostSight()
+      ? "the group's id may have been reused, so it was left alone"
+      : undefined;
+  }
+
+  #end(unverified?: string): void {
+    if (this.#over) return;
+    this.#finish();
+    const leader = { pid: this.#child.pid as number, name: this.#plan.command.file };
+    const named = this.#stoppedLeader ? [leader] : [];
+    const [stopped, survivors] = this.#lastSeen === undefined ? [[], named] : [named, []];
+    this.#emitAfterOutput({
+      end: { stopped, survivors, forced: this.#forced, ...(unverified && { unverified }) },
+    });
+  }
+
+  #finish(): void {
+    this.#over = true;
+    clearTimeout(this.#poller);
+    countPlainTree(-1);
+  }
+}

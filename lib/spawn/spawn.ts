@@ -1,0 +1,86 @@
+import type {
+  ChildProcessByStdio,
+  ChildProcessWithoutNullStreams,
+  SpawnOptions,
+  SpawnOptionsWithoutStdio,
+  SpawnOptionsWithStdioTuple,
+  StdioNull,
+  StdioPipe,
+} from 'node:child_process';
+import type { Readable, Writable } from 'node:stream';
+import { type NativeTreeEvent, tryAddon } from '../binding/index.js';
+import { checkAbortSignal, checkOneOf } from '../errors/index.js';
+import { checkTimeout, toKillSignal } from './argument-checks.js';
+import { enforceLimits } from './child-limits.js';
+import { checkSpawnPermission, splitArguments, toCommand } from './command.js';
+import { type GuardOptions, toGuardSettings } from './guard-options.js';
+import { bindGuard, type ExitStatus, type GuardedChild } from './guarded-child.js';
+import { type ChildPlan, startNativeChild, toExitStatus } from './native-child.js';
+import { startPlainChild } from './plain-child.js';
+import { planStdio } from './stdio.js';
+
+type Stdio = StdioNull | StdioPipe;
+type Piped<Entry, Stream> = Entry extends StdioPipe ? Stream : null;
+type WithPipes = GuardedChild & ChildProcessWithoutNullStreams;
+type WithStdio<In, Out, Err> = GuardedChild &
+  ChildProcessByStdio<Piped<In, Writable>, Piped<Out, Readable>, Piped<Err, Readable>>;
+
+/** Node's `spawn`, for a process that cannot outlive the host, nor can anything that it starts. */
+export function spawn(file: string, options?: SpawnOptionsWithoutStdio & GuardOptions): WithPipes;
+export function spawn<In extends Stdio, Out extends Stdio, Err extends Stdio>(
+  file: string,
+  options: SpawnOptionsWithStdioTuple<In, Out, Err> & GuardOptions,
+): WithStdio<In, Out, Err>;
+export function spawn(file: string, options: SpawnOptions & GuardOptions): GuardedChild;
+export function spawn(
+  file: string,
+  args?: readonly string[],
+  options?: SpawnOptionsWithoutStdio & GuardOptions,
+): WithPipes;
+export function spawn<In extends Stdio, Out extends Stdio, Err extends Stdio>(
+  file: string,
+  args: readonly string[],
+  options: SpawnOptionsWithStdioTuple<In, Out, Err> & GuardOptions,
+): WithStdio<In, Out, Err>;
+export function spawn(
+  file: string,
+  args?: readonly string[],
+  options?: SpawnOptions & GuardOptions,
+): GuardedChild;
+export function spawn(file: string, second?: unknown, third?: unknown): GuardedChild {
+  const { args, options } = splitArguments<SpawnOptions & GuardOptions>(file, second, third);
+  const command = toCommand(file, args, options);
+  const { timeout, signal, serialization } = options;
+  checkTimeout(timeout);
+  checkAbortSignal('options.signal', signal);
+  const killSignal = toKillSignal(options.killSignal);
+  checkOneOf('options.serialization', serialization, [undefined, 'json', 'advanced']);
+  const plan: ChildPlan = {
+    ...planStdio(options.stdio),
+    command,
+    serialization,
+    settings: toGuardSettings(options, 'keep'),
+    detached: options.detached === true,
+  };
+  checkSpawnPermission();
+
+  let liftLimits: (() => void) | undefined;
+  let resolveExited: (status: ExitStatus) => void;
+  const exited = new Promise<ExitStatus>((resolve) => {
+    resolveExited = resolve;
+  });
+  const onEvent = ({ exit, failed, end }: NativeTreeEvent): void => {
+    if (exit) resolveExited(toExitStatus(exit));
+    if (failed) resolveExited({ code: failed.errno, signal: null });
+    if (end && liftLimits) void exited.then(liftLimits);
+  };
+  const binding = tryAddon();
+  const { child, guard } =
+    binding instanceof Error
+      ? startPlainChild(binding, plan, onEvent)
+      : startNativeChild(binding, plan, onEvent);
+  if (child.pid !== undefined && (timeout || signal)) {
+    liftLimits = enforceLimits(child, { timeout, signal, killSignal });
+  }
+  return bindGuard(child, { guard, exited, detached: plan.detached });
+}
