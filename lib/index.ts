@@ -9,6 +9,16 @@ export {
 } from './identity/index.js';
 export { type Containment, type Guard, reaper } from './reaper/index.js';
 export {
+  type ProbeOptions,
+  type ProbeResult,
+  probe,
+  type RunOptions,
+  type RunPromise,
+  type RunResult,
+  run,
+  runSync,
+} from './run/index.js';
+export {
   type Delivery,
   type ProcessSummary,
   type StopOptions,

@@ -77,10 +77,6 @@ export class TreeGuard implements Guard {
     return this.#state === 'stopping';
   }
 
-  get isReleased(): boolean {
-    return this.#state === 'released';
-  }
-
   get driver(): TreeDriver | undefined {
     return this.#driver;
   }
@@ -126,6 +122,14 @@ export class TreeGuard implements Guard {
 
   setReferenced(referenced: boolean): void {
     this.#referenced = referenced;
+    this.#updateHold();
+  }
+
+  /** The caller has its result: what is still running neither reports output nor holds the loop. */
+  letGo(): void {
+    if (this.#state === 'ended' && !this.#awaitsExit) return;
+    this.#awaitsExit = false;
+    this.#driver?.mute();
     this.#updateHold();
   }
 

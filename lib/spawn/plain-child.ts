@@ -1,9 +1,9 @@
 import type { ChildProcess, StdioOptions } from 'node:child_process';
 import { Slot } from '../binding/index.js';
 import type { ProcguardError } from '../errors/index.js';
-import type { TreeGuard, TreeListener } from '../reaper/index.js';
+import type { TreeListener } from '../reaper/index.js';
 import { childProcess } from './builtins.js';
-import { fallBack, guardOver, sharesTerminal } from './launch.js';
+import { fallBack, guardOver, type Launched, sharesTerminal } from './launch.js';
 import type { ChildPlan } from './native-child.js';
 import { PlainTree } from './plain-tree.js';
 
@@ -12,7 +12,7 @@ export function startPlainChild(
   missing: ProcguardError,
   plan: ChildPlan,
   listener: TreeListener,
-): { child: ChildProcess; guard: TreeGuard } {
+): Launched & { child: ChildProcess } {
   fallBack(plan.settings, missing);
   const { file, argv, env, cwd, uid, gid, verbatim } = plan.command;
   const leadsGroup = process.platform !== 'win32' && !sharesTerminal(plan);
@@ -31,11 +31,9 @@ export function startPlainChild(
   const containment = leadsGroup ? 'group' : 'walk';
   const driver = new PlainTree(child, plan, leadsGroup);
   const guard = guardOver(driver, { ...plan.settings, containment: 'group' }, listener);
-  if (child.pid !== undefined) {
-    const unknown = { startMarker: '0', executable: file, fileId: '', pipes: [] };
-    guard.accept({ started: { ...unknown, pid: child.pid, containment } });
-  }
-  return { child, guard };
+  const { pid } = child;
+  const unknown = { startMarker: '0', executable: file, fileId: '', pipes: [] };
+  return { child, guard, first: pid ? { started: { ...unknown, pid, containment } } : {} };
 }
 
 function toEntry(slot: number | undefined, entry: unknown): unknown {

@@ -10,6 +10,7 @@ import type {
 import type { Readable, Writable } from 'node:stream';
 import { type NativeTreeEvent, tryAddon } from '../binding/index.js';
 import { checkAbortSignal, checkOneOf } from '../errors/index.js';
+import type { TreeListener } from '../reaper/index.js';
 import { checkTimeout, toKillSignal } from './argument-checks.js';
 import { enforceLimits } from './child-limits.js';
 import { checkSpawnPermission, splitArguments, toCommand } from './command.js';
@@ -74,13 +75,17 @@ export function spawn(file: string, second?: unknown, third?: unknown): GuardedC
     if (failed) resolveExited({ code: failed.errno, signal: null });
     if (end && liftLimits) void exited.then(liftLimits);
   };
-  const binding = tryAddon();
-  const { child, guard } =
-    binding instanceof Error
-      ? startPlainChild(binding, plan, onEvent)
-      : startNativeChild(binding, plan, onEvent);
+  const { child, guard } = startChild(plan, onEvent);
   if (child.pid !== undefined && (timeout || signal)) {
     liftLimits = enforceLimits(child, { timeout, signal, killSignal });
   }
   return bindGuard(child, { guard, exited, detached: plan.detached });
+}
+
+function startChild(plan: ChildPlan, listener: TreeListener): ReturnType<typeof startNativeChild> {
+  const binding = tryAddon();
+  if (!(binding instanceof Error)) return startNativeChild(binding, plan, listener);
+  const plain = startPlainChild(binding, plan, listener);
+  plain.guard.accept(plain.first);
+  return plain;
 }

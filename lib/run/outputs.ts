@@ -1,0 +1,53 @@
+import type { StringDecoder } from 'node:string_decoder';
+import { Capture } from './capture.js';
+import type { RunPlan } from './plan.js';
+import type { OutputStream, RunResult } from './types.js';
+
+type Kept = Pick<RunResult<string | Buffer>, 'stdout' | 'stderr' | 'droppedBytes'>;
+
+/** Both streams of a command: what is kept of them, and what `onOutput` gets. */
+export class Outputs {
+  readonly #plan: RunPlan;
+  readonly #captures: Record<OutputStream, Capture>;
+  readonly #decoders = new Map<OutputStream, StringDecoder>();
+
+  constructor(plan: RunPlan) {
+    this.#plan = plan;
+    this.#captures = { stdout: new Capture(plan.maxOutput), stderr: new Capture(plan.maxOutput) };
+  }
+
+  /** Throws what `onOutput` throws. */
+  add(stream: OutputStream, chunk: Buffer): void {
+    const text = this.#plan.options.onOutput && this.#decoder(stream).write(chunk);
+    this.#captures[stream].add(chunk);
+    if (text) this.#plan.options.onOutput?.(text, stream);
+  }
+
+  /** Passes on the start of a character that never got its end. Throws what `onOutput` throws. */
+  flush(): void {
+    for (const [stream, decoder] of this.#decoders) {
+      const text = decoder.end();
+      if (text) this.#plan.options.onOutput?.(text, stream);
+    }
+  }
+
+  kept(): Kept {
+    const stdout = this.#captures.stdout.finish(this.#plan.encoding);
+    const stderr = this.#captures.stderr.finish(this.#plan.encoding);
+    return {
+      stdout: stdout.output,
+      stderr: stderr.output,
+      droppedBytes: stdout.dropped + stderr.dropped,
+    };
+  }
+
+  #decoder(stream: OutputStream): StringDecoder {
+    const { StringDecoder } =
+      require('node:string_decoder') as typeof import('node:string_decoder');
+    const { encoding } = this.#plan;
+    const decoder =
+      this.#decoders.get(stream) ?? new StringDecoder(encoding === 'buffer' ? 'utf8' : encoding);
+    this.#decoders.set(stream, decoder);
+    return decoder;
+  }
+}

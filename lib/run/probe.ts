@@ -1,0 +1,47 @@
+import { checkFunction, checkObject, outOfRange } from '../errors/index.js';
+import { messageOf, oneLine } from './reason.js';
+import { run } from './run.js';
+import type { WithText } from './types.js';
+
+const DEFAULT_TIMEOUT = 3000;
+
+export type ProbeOptions<T> = WithText & { parse(stdout: string): T };
+export type ProbeResult<T> = { ok: true; value: T } | { ok: false; reason: string };
+
+/**
+ * Asks a program a question. At `timeout` (default 3 s) its whole tree gets SIGKILL. Every failure
+ * is a one-line `reason`, so that the caller can fall back; it rejects only on misuse.
+ */
+export async function probe<T>(
+  file: string,
+  args: readonly string[],
+  options: ProbeOptions<T>,
+): Promise<ProbeResult<Awaited<T>>> {
+  checkObject('options', options);
+  const { parse, timeout = DEFAULT_TIMEOUT, disclaim = true, encoding } = options;
+  checkFunction('options.parse', parse);
+  if (timeout === 0)
+    throw outOfRange('options.timeout', 'above 0, since a probe always has a cap', 0);
+  const result = await run(file, args, {
+    ...options,
+    timeout,
+    disclaim,
+    encoding: (encoding as string) === 'buffer' ? 'utf8' : encoding,
+    gracePeriod: 0,
+    leftovers: 'stop',
+    check: false,
+  });
+  if (!result.ok) return { ok: false, reason: result.reason as string };
+  const name = oneLine(file);
+  if (result.droppedBytes > 0) {
+    return {
+      ok: false,
+      reason: `${name} wrote too much: its output was truncated by ${result.droppedBytes} bytes`,
+    };
+  }
+  try {
+    return { ok: true, value: await parse(result.stdout) };
+  } catch (error) {
+    return { ok: false, reason: `the output of ${name} could not be parsed: ${messageOf(error)}` };
+  }
+}
