@@ -39,6 +39,7 @@ export class TreeGuard implements Guard {
   #state: 'armed' | 'stopping' | 'released' | 'ended' = 'armed';
   #awaitsExit: boolean;
   #referenced = true;
+  #resultPending = false;
   /** Somebody waits for the end: `'always'` holds the event loop even after `unref()`. */
   #endWanted: 'no' | 'if-referenced' | 'always' = 'no';
 
@@ -125,9 +126,14 @@ export class TreeGuard implements Guard {
     this.#updateHold();
   }
 
+  /** Holds the event loop until `letGo`, also once the leader has exited. */
+  holdForResult(): void {
+    this.#resultPending = true;
+  }
+
   /** The caller has its result: what is still running neither reports output nor holds the loop. */
   letGo(): void {
-    if (this.#state === 'ended' && !this.#awaitsExit) return;
+    this.#resultPending = false;
     this.#awaitsExit = false;
     this.#driver?.mute();
     this.#updateHold();
@@ -174,7 +180,7 @@ export class TreeGuard implements Guard {
 
   #updateHold(): void {
     const wanted = this.#state === 'ended' ? 'no' : this.#endWanted;
-    const busy = this.#awaitsExit || wanted === 'if-referenced';
+    const busy = this.#awaitsExit || this.#resultPending || wanted === 'if-referenced';
     this.#driver?.hold(wanted === 'always' || (this.#referenced && busy));
   }
 }

@@ -55,6 +55,7 @@ export class Execution {
     }
     const first = this.#launch(how, mode);
     if (!this.guard) return;
+    this.guard.holdForResult();
     signal?.addEventListener('abort', this.#onAbort);
     if (input !== undefined && this.guard.driver) {
       this.#input = feedInput(input, this.guard.driver, (error) => this.#abort(error));
