@@ -14,6 +14,14 @@ export type ProcguardErrorCode =
   | 'ERR_PROCGUARD_BAD_MESSAGE'
   /** An MCP server has ended, or was never started. */
   | 'ERR_PROCGUARD_DISCONNECTED'
+  /** A ledger cannot be read or written, is not private, or holds an unusable record. */
+  | 'ERR_PROCGUARD_LEDGER'
+  /** Another process kept a ledger record locked for too long. */
+  | 'ERR_PROCGUARD_BUSY'
+  /** A daemon ended, or ran out of time, before it was ready. */
+  | 'ERR_PROCGUARD_START_FAILED'
+  /** A pid file cannot be read, or holds no pid. */
+  | 'ERR_PROCGUARD_PID_FILE'
   /** A system call failed; `cause` says which. */
   | 'ERR_PROCGUARD_SYSTEM';
 

@@ -108,7 +108,7 @@ function fileIdOf(path: string): string | undefined {
 }
 
 /** The OS reports real paths. An upgrade may have removed the file, or its directories too. */
-function resolveLinks(path: string): string {
+export function resolveLinks(path: string): string {
   try {
     return realpathSync.native(path);
   } catch {

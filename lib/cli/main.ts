@@ -1,0 +1,103 @@
+#!/usr/bin/env node
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { Command, Option } from 'commander';
+import { printable, reasonOf } from '../ledger/index.js';
+import { doctor } from './doctor.js';
+import { listRecords, pruneRecords, stopRecords } from './ledger.js';
+import { complain, type Outcome, present, write } from './output.js';
+import { OWN_FAILURE, runCommand } from './run.js';
+import { stop } from './stop.js';
+import { tree } from './tree.js';
+import { parseDuration, parsePid } from './values.js';
+
+const USAGE_ERROR = 2;
+
+const grace = () =>
+  new Option('--grace <duration>', 'time between SIGTERM and SIGKILL (default: 2s)').argParser(
+    parseDuration,
+  );
+const dryRun = () => new Option('--dry-run', 'say what would be done, and do nothing');
+const exitOnMisuse = (status: number) => (error: { exitCode: number }) => {
+  process.exitCode = error.exitCode === 0 ? 0 : status;
+  throw error;
+};
+
+const program = new Command('procguard')
+  .description('Run, inspect and stop process trees, without hitting the wrong process.')
+  .version(JSON.parse(readFileSync(join(__dirname, '..', 'package.json'), 'utf8')).version)
+  .option('--json', 'print the result as JSON')
+  .enablePositionalOptions()
+  .exitOverride(exitOnMisuse(USAGE_ERROR))
+  .configureOutput({
+    writeOut: write,
+    outputError: (text, show) => show(text.split('\n').map(printable).join('\n')),
+  });
+
+/** Adds a command that has a result to print. */
+function reporting<Args extends unknown[]>(
+  parent: Command,
+  name: string,
+  description: string,
+  action: (...args: Args) => Promise<Outcome>,
+): Command {
+  const command = parent.command(name).description(description);
+  return command.option('--json', 'print the result as JSON').action(async (...args) => {
+    present(await action(...(args as Args)), Boolean(command.optsWithGlobals().json));
+  });
+}
+
+function onLedger(command: Command): Command {
+  return command
+    .addOption(new Option('--app <name>', 'the application whose ledger it is').conflicts('dir'))
+    .option('--dir <path>', 'the directory of the ledger')
+    .option('--owner <owner>', 'whose records (default: the current directory)')
+    .hook('preAction', () => {
+      const { app, dir } = command.opts();
+      if ((app ?? dir) === undefined) command.error('error: give --app <name> or --dir <path>');
+    });
+}
+
+program
+  .command('run')
+  .description('run a command whose whole tree ends when this process or its parent does')
+  .usage('[options] -- <command> [args...]')
+  .argument('<command...>')
+  .option('--timeout <duration>', 'stop it after this long, and exit with 124', parseDuration)
+  .addOption(grace())
+  .passThroughOptions()
+  .exitOverride(exitOnMisuse(OWN_FAILURE))
+  .action(runCommand);
+
+reporting(program, 'tree', 'draw a process and its descendants, with their memory', tree).argument(
+  '<pid>',
+  'the root of the tree',
+  parsePid,
+);
+
+reporting(program, 'stop', 'stop a process, and wait until it is gone', stop)
+  .argument('<pid>', 'the process to stop', parsePid)
+  .option('--tree', 'stop its descendants too')
+  .addOption(grace());
+
+const ledger = program.command('ledger').description('list, stop or prune recorded processes');
+onLedger(reporting(ledger, 'list', 'list the records', listRecords)).option(
+  '--all-owners',
+  'those of every owner',
+);
+onLedger(reporting(ledger, 'stop', "stop one recorded process, or all of an owner's", stopRecords))
+  .argument('[name]', 'the record')
+  .addOption(grace())
+  .addOption(dryRun());
+onLedger(reporting(ledger, 'prune', 'drop dead records, and stop orphans', pruneRecords)).addOption(
+  dryRun(),
+);
+
+reporting(program, 'doctor', 'say what is guaranteed here, and test it', doctor);
+
+program.parseAsync().catch((error) => {
+  // Commander has already explained its own errors.
+  if (process.exitCode !== undefined) return;
+  complain(reasonOf(error));
+  process.exitCode = 1;
+});

@@ -1,0 +1,70 @@
+import { printable } from '../ledger/index.js';
+
+export interface Outcome {
+  /** What `--json` prints. */
+  data: unknown;
+  /** What is printed otherwise. */
+  lines: Line[];
+  /** For standard error. */
+  complaints?: string[];
+  failed?: boolean;
+}
+
+export type Line = string | { text: string; colour: keyof typeof COLOURS };
+
+const COLOURS = { red: 31, green: 32, yellow: 33 };
+
+/** Everything that is printed passes through here, so no name can carry an escape sequence out. */
+export function present({ data, lines, complaints = [], failed }: Outcome, json: boolean): void {
+  process.exitCode = failed ? 1 : 0;
+  const texts = json ? JSON.stringify(data, null, 2).split('\n').map(printable) : lines.map(render);
+  write(texts.map((text) => `${text}\n`).join(''));
+  complaints.forEach(complain);
+}
+
+export function write(text: string): void {
+  send(process.stdout, text);
+}
+
+export function complain(message: string): void {
+  send(process.stderr, `procguard: ${printable(message)}\n`);
+}
+
+function send(stream: NodeJS.WriteStream, text: string): void {
+  if (!stream.listeners('error').includes(onWriteError)) stream.on('error', onWriteError);
+  stream.write(text);
+}
+
+/** A reader that has seen enough, such as `head`, is no failure. A full disk is one. */
+function onWriteError(this: NodeJS.WriteStream, error: NodeJS.ErrnoException): void {
+  if (['EPIPE', 'EOF', 'ECONNRESET'].includes(error.code ?? '')) return;
+  process.exitCode ||= 1;
+  if (this === process.stdout) complain(`Cannot write the output: ${error.message}`);
+}
+
+function render(line: Line): string {
+  if (typeof line === 'string') return printable(line);
+  const text = printable(line.text);
+  const { NO_COLOR, TERM } = process.env;
+  const coloured = process.stdout.isTTY && !NO_COLOR && TERM !== 'dumb';
+  return coloured ? `\x1b[${COLOURS[line.colour]}m${text}\x1b[0m` : text;
+}
+
+/** Aligns the columns. The last one is left ragged. */
+export function table(rows: string[][]): string[] {
+  const cells = rows.map((row) => row.map(printable));
+  const widths = (cells[0] ?? []).map((_, column) =>
+    cells.reduce((widest, row) => Math.max(widest, row[column]?.length ?? 0), 0),
+  );
+  return cells.map((row) =>
+    row
+      .map((cell, column) => (column < row.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell))
+      .join('  ')
+      .trimEnd(),
+  );
+}
+
+export function sentence(heading: string, processes: { pid: number; name: string }[]): string[] {
+  if (processes.length === 0) return [];
+  return [`${heading}: ${processes.map(({ pid, name }) => `${name} (PID ${pid})`).join(', ')}.`];
+}

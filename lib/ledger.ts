@@ -1,0 +1,27 @@
+export {
+  type EnsureResult,
+  type Launch,
+  type Ledger,
+  type LedgerOptions,
+  type LedgerProblem,
+  type LedgerRecord,
+  type LedgerStopOptions,
+  type ListedRecord,
+  openLedger,
+  type PidFile,
+  type PruneReport,
+  type RecordOptions,
+  readPidFile,
+} from './ledger/index.js';
+export {
+  defineServices,
+  type RestartOptions,
+  type RestartReport,
+  type Service,
+  type ServiceKind,
+  type Services,
+  type ServicesOptions,
+  type SkipReason,
+  type SweepOptions,
+  type SweepReport,
+} from './services/index.js';

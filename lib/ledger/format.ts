@@ -1,0 +1,56 @@
+import { checkObject, checkString, invalidValue, outOfRange } from '../errors/index.js';
+import { reasonOf } from './failures.js';
+import { checkName, copyIdentity, copyStrings, copyTags } from './fields.js';
+import { ContentError, decodeText } from './text-file.js';
+import type { LedgerRecord } from './types.js';
+
+/** Raised only for a change that would make an older reader act wrongly. See docs/ledger.md. */
+const VERSION = 1;
+
+export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
+
+export class NewerFormatError extends ContentError {}
+
+export function encodeRecord(record: LedgerRecord): Buffer {
+  const bytes = Buffer.from(`${JSON.stringify({ version: VERSION, ...record }, null, 2)}\n`);
+  if (bytes.length > MAX_RECORD_BYTES) {
+    throw outOfRange('record', `at most ${MAX_RECORD_BYTES} bytes as JSON`, bytes.length);
+  }
+  return bytes;
+}
+
+export function decodeRecord(bytes: Buffer): LedgerRecord {
+  try {
+    const fields: unknown = JSON.parse(decodeText(bytes, { fatal: true }));
+    checkObject('record', fields);
+    return recordFrom(fields as Record<string, unknown>);
+  } catch (error) {
+    throw error instanceof ContentError ? error : new ContentError(reasonOf(error));
+  }
+}
+
+function recordFrom(fields: Record<string, unknown>): LedgerRecord {
+  const { version, name, owner, identity, command, tags, recordedAt, holder, cwd, log } = fields;
+  if (typeof version === 'number' && version > VERSION) {
+    throw new NewerFormatError(`its format is version ${version}; this procguard reads ${VERSION}`);
+  }
+  if (version !== VERSION) throw invalidValue('record.version', `must be ${VERSION}`, version);
+  checkName('record.name', name);
+  checkName('record.owner', owner);
+  return {
+    name,
+    owner,
+    identity: copyIdentity('record.identity', identity),
+    command: copyStrings('record.command', command),
+    tags: copyTags('record.tags', tags ?? {}),
+    recordedAt: text('record.recordedAt', recordedAt),
+    ...(holder != null && { holder: copyIdentity('record.holder', holder) }),
+    ...(cwd != null && { cwd: text('record.cwd', cwd) }),
+    ...(log != null && { log: text('record.log', log) }),
+  };
+}
+
+function text(field: string, value: unknown): string {
+  checkString(field, value);
+  return value;
+}

@@ -1,0 +1,65 @@
+import { isDeepStrictEqual } from 'node:util';
+import { checkIdentity } from '../identity/index.js';
+import { reasonOf } from './failures.js';
+import { mapInSlices } from './slices.js';
+import { hasEnded, holderStatus } from './status.js';
+import { CLEANUP_PATIENCE } from './stop.js';
+import { Stopper } from './stopper.js';
+import type { Store } from './store.js';
+import type { LedgerRecord, PruneReport } from './types.js';
+
+export async function prune(store: Store, dryRun: boolean): Promise<PruneReport> {
+  const report: PruneReport = { dropped: [], stopped: [], failures: [], problems: [] };
+  try {
+    // Records first, processes second: whatever is recorded after this read is not judged at all.
+    const { records, problems } = await store.readAll({ allOwners: false });
+    report.problems = problems;
+    const { dead, orphans } = await judge(records, report);
+    if (dryRun) return { ...report, dropped: dead, stopped: orphans };
+
+    const attempt = (action: (record: LedgerRecord) => Promise<boolean>) => (one: LedgerRecord) =>
+      action(one).catch((error) => {
+        report.failures.push({ name: one.name, reason: reasonOf(error) });
+        return false;
+      });
+    const stopper = new Stopper(store);
+    const stopped = await Promise.all(orphans.map(attempt((one) => evict(store, stopper, one))));
+    report.stopped = orphans.filter((_, index) => stopped[index]);
+    const dropped = await mapInSlices(
+      dead,
+      attempt(({ name, identity }) => store.discard(name, identity, CLEANUP_PATIENCE)),
+    );
+    report.dropped = dead.filter((_, index) => dropped[index]);
+    store.tidy();
+  } catch (error) {
+    report.failures.push({ reason: reasonOf(error) });
+  }
+  return report;
+}
+
+/** Looks at every process before anything is done, so that a look that throws leaves all as it is. */
+async function judge(records: LedgerRecord[], { failures }: PruneReport) {
+  const dead: LedgerRecord[] = [];
+  const orphans: LedgerRecord[] = [];
+  await mapInSlices(records, (record) => {
+    const { name, identity } = record;
+    const status = checkIdentity(identity);
+    const holder = status === 'same' ? holderStatus(record) : 'same';
+    if (hasEnded(status)) dead.push(record);
+    else if (hasEnded(holder)) orphans.push(record);
+    else if (status === 'unknown') failures.push({ name, reason: 'its process cannot be read' });
+    else if (holder === 'unknown') failures.push({ name, reason: 'its holder cannot be read' });
+  });
+  return { dead, orphans };
+}
+
+/** The lock keeps `ensure` from adopting the orphan while it is being stopped. */
+function evict(store: Store, stopper: Stopper, orphan: LedgerRecord): Promise<boolean> {
+  return store.change(orphan.name, CLEANUP_PATIENCE, async (slot) => {
+    if (!isDeepStrictEqual(slot.read(), orphan)) return false;
+    const { survivors } = await stopper.stop(orphan);
+    if (hasEnded(checkIdentity(orphan.identity))) await slot.remove();
+    if (survivors.length === 0) return true;
+    throw new Error(`still running: PID ${survivors.map(({ pid }) => pid).join(', ')}`);
+  });
+}

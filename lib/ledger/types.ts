@@ -1,0 +1,92 @@
+import type { IdentityStatus, ProcessIdentity } from '../identity/index.js';
+import type { StopOptions, StopReport } from '../signal/index.js';
+
+export type LedgerOptions = {
+  /** Whose records these are, such as a project directory. Compared exactly. */
+  owner: string;
+  /** Told of each record that cannot be used. The default is one process warning. */
+  onProblem?(problem: LedgerProblem): void;
+} & ({ app: string } | { dir: string });
+
+export interface LedgerRecord {
+  name: string;
+  owner: string;
+  identity: ProcessIdentity;
+  /** The command line. Empty if it could not be read. */
+  command: string[];
+  tags: Record<string, string>;
+  /** An ISO 8601 time, for people to read. Nothing is decided by it. */
+  recordedAt: string;
+  /** The process that this one belongs to. Once that is gone, `prune` stops this one. */
+  holder?: ProcessIdentity;
+  /** The directory in which `ensure` started it. */
+  cwd?: string;
+  /** The file to which `ensure` sent its output. */
+  log?: string;
+}
+
+export interface ListedRecord extends LedgerRecord {
+  status: IdentityStatus;
+}
+
+/** A file in the ledger that cannot be used. It is left as it is. */
+export interface LedgerProblem {
+  file: string;
+  kind: 'damaged' | 'newer' | 'unreadable';
+  reason: string;
+}
+
+export interface RecordOptions {
+  tags?: Record<string, string>;
+  holder?: ProcessIdentity;
+}
+
+export interface Launch extends RecordOptions {
+  file: string;
+  args?: readonly string[];
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  /** The file to which output is appended. By default it is in the ledger's directory. */
+  log?: string;
+  /** Called until it returns true. An error that it throws means "not yet". */
+  ready?(starting: { identity: ProcessIdentity; signal: AbortSignal }): boolean | Promise<boolean>;
+  /** How long `ready` may take to become true. Default 30000. */
+  readyTimeout?: number;
+}
+
+export interface EnsureResult {
+  action: 'attached' | 'started';
+  record: LedgerRecord;
+}
+
+export interface LedgerStopOptions extends StopOptions {
+  /** Whether descendants are stopped too. Default true. */
+  tree?: boolean;
+}
+
+export interface PruneReport {
+  /** Records whose process was gone. */
+  dropped: LedgerRecord[];
+  /** Orphans: records whose process ran on after its holder. */
+  stopped: LedgerRecord[];
+  /** What could not be judged or done. Without a name, it was the prune as a whole. */
+  failures: { name?: string; reason: string }[];
+  problems: LedgerProblem[];
+}
+
+export interface Ledger {
+  readonly owner: string;
+  readonly dir: string;
+  /** Writes a record, replacing this owner's record of that name. */
+  record(name: string, identity: ProcessIdentity, options?: RecordOptions): Promise<LedgerRecord>;
+  /** Forgets a record and signals nobody. With `identity`, only if it still names that process. */
+  remove(name: string, options?: { identity?: ProcessIdentity }): Promise<boolean>;
+  /** The records, by owner and name, each with what has become of its process. */
+  list(options?: { allOwners?: boolean }): Promise<ListedRecord[]>;
+  /** Attaches to the recorded process if it is alive. Otherwise starts, records and releases it. */
+  ensure(name: string, launch: Launch): Promise<EnsureResult>;
+  /** Stops the named process, or all of this owner's, and removes their records. */
+  stop(name?: string, options?: LedgerStopOptions): Promise<StopReport>;
+  /** Drops the records of processes that are gone, and stops orphans. Only misuse rejects. */
+  prune(options?: { dryRun?: boolean }): Promise<PruneReport>;
+}

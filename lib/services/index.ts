@@ -1,0 +1,2 @@
+export { defineServices } from './services.js';
+export type * from './types.js';

@@ -1,0 +1,76 @@
+import { existsSync } from 'node:fs';
+import { checkObject, invalidType } from '../errors/index.js';
+import { type ProcessIdentity, sameProcess } from '../identity/index.js';
+import { checkStartOptions, type Launch, launchDaemon, reasonOf } from '../ledger/index.js';
+import { type Application, accepts, kindsNamed } from './application.js';
+import { restartSummary } from './summary.js';
+import { survey } from './survey.js';
+import type { RestartOptions, RestartReport, Service, SweepReport } from './types.js';
+
+export async function restart(
+  app: Application,
+  sweep: SweepReport,
+  options: RestartOptions,
+): Promise<RestartReport> {
+  if (![sweep?.stopped, sweep?.survivors, sweep?.unrecorded].every(Array.isArray)) {
+    throw invalidType('sweep', 'the report of stop()', sweep);
+  }
+  checkObject('options', options);
+  checkStartOptions('options', options);
+  const kinds = kindsNamed(app, 'restartable');
+  const report: Omit<RestartReport, 'summary'> = { started: [], running: [], failures: [] };
+  const successors = new Set<number>();
+
+  for (const service of sweep.stopped.filter(({ kind }) => kinds.has(kind))) {
+    const { kind } = service;
+    try {
+      const others = await newcomers(app, kind, sweep);
+      const successor = others.find((one) => !successors.has(one.pid) && replaces(one, service));
+      const { identity, started } = successor
+        ? { identity: successor.identity, started: false }
+        : await start(app, service, options);
+      successors.add(identity.pid);
+      report[started ? 'started' : 'running'].push({ kind, pid: identity.pid, identity });
+    } catch (error) {
+      report.failures.push({ kind, reason: reasonOf(error) });
+    }
+  }
+  return { ...report, summary: restartSummary(report) };
+}
+
+/** Running services of a kind, less those that ran beside the stopped ones all along. */
+async function newcomers(app: Application, kind: string, sweep: SweepReport): Promise<Service[]> {
+  const { recorded, unrecorded } = await survey(app, new Set([kind]), []);
+  const earlier = [...sweep.survivors, ...sweep.unrecorded];
+  return [...recorded, ...unrecorded].filter(
+    ({ identity }) => !earlier.some((one) => sameProcess(one.identity, identity)),
+  );
+}
+
+function replaces(running: Service, stopped: Service): boolean {
+  if (running.record && stopped.record) return running.record.name === stopped.record.name;
+  if (running.pidFile && stopped.pidFile) return running.pidFile === stopped.pidFile;
+  return accepts(stopped.args, running.args);
+}
+
+async function start(
+  { ledger }: Application,
+  { kind, command: [file = '', ...args], cwd, record }: Service,
+  { env, ready, readyTimeout }: RestartOptions,
+): Promise<{ identity: ProcessIdentity; started: boolean }> {
+  const launch: Launch = {
+    file,
+    args,
+    // An upgrade may have taken the old directory away.
+    cwd: cwd !== undefined && existsSync(cwd) ? cwd : undefined,
+    env,
+    ready: ready && ((starting) => ready({ ...starting, kind })),
+    readyTimeout,
+  };
+  if (!ledger || !record) {
+    return launchDaemon(launch, async (identity) => ({ identity, started: true }));
+  }
+  const { name, tags, holder, log } = record;
+  const result = await ledger.ensure(name, { ...launch, tags, holder, log });
+  return { identity: result.record.identity, started: result.action === 'started' };
+}

@@ -1,0 +1,54 @@
+import { sameProcess } from '../identity/index.js';
+import type { ProcessInfo } from '../snapshot/index.js';
+import { type Application, kindOf } from './application.js';
+import { invocationOf, type Recorded } from './program.js';
+import type { Service, SkipReason } from './types.js';
+
+/** A pid that the ledger, a pid file or the caller puts forward. */
+export interface Candidate extends Recorded {
+  pid: number;
+  pidFile?: string;
+}
+
+export interface Rules {
+  app: Application;
+  kinds: ReadonlySet<string>;
+  user: number | string;
+  protectedPids: ReadonlySet<number>;
+  /** Live processes that another owner has in the ledger. */
+  foreignPids: ReadonlySet<number>;
+}
+
+/** The service that a candidate is, or the first rule that it fails. */
+export function select(
+  candidate: Candidate,
+  live: ProcessInfo | undefined,
+  rules: Rules,
+): Service | SkipReason {
+  const { pid, record, pidFile } = candidate;
+  if (!live || live.state === 'zombie') return 'gone';
+  if (rules.protectedPids.has(pid)) return 'protected';
+  if (!record && rules.foreignPids.has(pid)) return 'other-owner';
+  if (userOf(live) === undefined) return 'unreadable';
+  if (userOf(live) !== rules.user) return 'other-user';
+  const { identity, argv } = live;
+  if (!identity || !argv?.length) return 'unreadable';
+  if (candidate.identity && !sameProcess(candidate.identity, identity)) return 'different-process';
+  const invocation = invocationOf(rules.app, { identity, argv }, candidate);
+  if (typeof invocation === 'string') return invocation;
+  const kind = kindOf(rules.app, invocation.args);
+  if (kind === undefined) return 'not-a-service';
+  if (!rules.kinds.has(kind)) return 'other-kind';
+  return {
+    kind,
+    pid,
+    identity,
+    ...invocation,
+    ...(record && { record }),
+    ...(pidFile && { pidFile }),
+  };
+}
+
+export function userOf(info: ProcessInfo | undefined): number | string | undefined {
+  return info?.uid ?? info?.userSid;
+}
