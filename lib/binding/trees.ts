@@ -9,6 +9,8 @@ export const Slot = {
   ipc: -4,
   captured: -5,
   sameAsStdout: -6,
+  /** Windows only: the child's end takes overlapped I/O, as that of `ipc` does. */
+  overlapped: -7,
 } as const;
 
 export interface NativePolicy {

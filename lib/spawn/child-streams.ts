@@ -11,7 +11,7 @@ export function attachStreams(
   pipes: NativeStarted['pipes'] | undefined,
 ): void {
   const stdio = slots.map((kind, slot) => {
-    if (kind !== Slot.pipe && kind !== Slot.duplex) return null;
+    if (kind !== Slot.pipe && kind !== Slot.duplex && kind !== Slot.overlapped) return null;
     const stream = openStream(pipes?.[slot], slot);
     if (slot > 0) {
       (child as unknown as CloseCount)._closesNeeded++;

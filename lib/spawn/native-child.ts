@@ -15,6 +15,7 @@ import { attachStreams, countClose, drainStreams } from './child-streams.js';
 import { blankChild, type ExitStatus } from './guarded-child.js';
 import { type Launch, launch, spawnError } from './launch.js';
 import { attachNodeParts, isSocket } from './node-internals.js';
+import { refuseSendingHandles } from './windows-channel.js';
 
 export interface ChildPlan extends Launch {
   /** The stdio entries as the caller gave them. */
@@ -74,6 +75,7 @@ function attach(child: ChildProcess, plan: ChildPlan, { pid, pipes }: NativeStar
   const channel = pipes[plan.slots.indexOf(Slot.ipc)];
   if (isRealNode() && (channel !== undefined || plan.entries.some(isSocket))) {
     attachNodeParts(child, plan.entries, channel as number | undefined, plan.serialization);
+    if (channel !== undefined && process.platform === 'win32') refuseSendingHandles(child);
   } else {
     process.nextTick(() => child.emit('spawn'));
   }

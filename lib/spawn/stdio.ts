@@ -41,6 +41,7 @@ function toSlot(entry: unknown, slot: number): number {
   if (choice === 'ignore') return Slot.ignore;
   if (choice === 'inherit') return slot;
   if (choice === 'ipc') return Slot.ipc;
+  if (choice === 'overlapped' && process.platform === 'win32') return Slot.overlapped;
   if (choice === 'pipe' || choice === 'overlapped') {
     // Bun's sockets read nothing from a real pipe.
     return isStandard && process.versions.bun === undefined ? Slot.pipe : Slot.duplex;

@@ -1,6 +1,7 @@
 import { addon, isFailure, tryKeeperPath, unreadableError } from '../binding/index.js';
 import { splitArguments } from './command.js';
 import { type GuardOptions, toGuardSettings } from './guard-options.js';
+import { toWrappedCommand } from './windows-wrap.js';
 
 export type WrapOptions = Pick<GuardOptions, 'gracePeriod' | 'leftovers'>;
 
@@ -20,5 +21,7 @@ export function wrap(
   const command = tryKeeperPath();
   if (command instanceof Error) throw command;
   const terms = [...host, String(Math.ceil(gracePeriod)), leftovers];
-  return { command, args: ['wrap', ...terms, file, ...given.args.map(String)] };
+  const words = given.args.map(String);
+  const wrapped = process.platform === 'win32' ? toWrappedCommand(file, words) : [file, ...words];
+  return { command, args: ['wrap', ...terms, ...wrapped] };
 }

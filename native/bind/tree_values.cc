@@ -37,8 +37,8 @@ std::optional<uint32_t> toOptionalId(Napi::Value value) {
 
 os::StdioSlot toSlot(int32_t code) {
   using Kind = os::StdioSlot::Kind;
-  constexpr std::array kKinds{Kind::Ignore, Kind::Pipe,     Kind::Duplex,
-                              Kind::Ipc,    Kind::Captured, Kind::SameAsStdout};
+  constexpr std::array kKinds{Kind::Ignore,   Kind::Pipe,         Kind::Duplex, Kind::Ipc,
+                              Kind::Captured, Kind::SameAsStdout, Kind::Ipc};
   if (code >= 0) return {Kind::Descriptor, code};
   return {kKinds.at(static_cast<size_t>(-(code + 1)))};
 }

@@ -25,7 +25,8 @@ struct Features {
 Features features();
 
 // Whether PROCGUARD_DISABLE, a comma-separated list read once, names this mechanism. It forces the
-// fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper".
+// fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper", and on Windows
+// "host-descriptors" and "command-line-query".
 bool isDisabled(std::string_view mechanism);
 
 }  // namespace procguard::os

@@ -58,7 +58,7 @@ Status refuseOwnLineage(const ProcessRef& leader) {
   const auto self = static_cast<Pid>(GetCurrentProcessId());
   if (leader.pid == self ||
       std::ranges::find(*descendants, self, &ProcessRow::pid) != descendants->end()) {
-    return Error{win32::kNotPermitted, "adopt"};
+    return Error{win32::kInvalid, "adopt"};
   }
   return Done{};
 }

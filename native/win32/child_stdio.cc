@@ -1,5 +1,6 @@
 #include "win32/child_stdio.h"
 
+#include "os/features.h"
 #include "win32/errors.h"
 #include "win32/events.h"
 #include "win32/host_descriptors.h"
@@ -78,7 +79,10 @@ os::Result<HANDLE> ChildStdio::openCaptured(int index, const std::shared_ptr<os:
 }
 
 os::Result<HANDLE> ChildStdio::openHostPipe(int index, PipeUse use) {
-  auto pipe = canMakeHostDescriptors() ? connectedPipe(use) : listeningPipe(use);
+  // Node's message channel opens only from a descriptor.
+  const bool byName =
+      !canMakeHostDescriptors() || (!use.overlapped && os::isDisabled("host-descriptors"));
+  auto pipe = byName ? listeningPipe(use) : connectedPipe(use);
   if (!pipe) return pipe.error();
   const HANDLE childEnd = own(std::move(pipe->childEnd));
   os::HostPipe forHost{.slot = index, .fileId = pipe->serial};

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 
-#include "os/features.h"
 #include "win32/errors.h"
 
 namespace procguard::win32 {
@@ -35,8 +34,7 @@ HANDLE find(int descriptor) {
 }  // namespace
 
 bool canMakeHostDescriptors() {
-  return libuv().toHandle != nullptr && libuv().toDescriptor != nullptr &&
-         libuv().close != nullptr && !os::isDisabled("host-descriptors");
+  return libuv().toHandle != nullptr && libuv().toDescriptor != nullptr && libuv().close != nullptr;
 }
 
 HANDLE hostHandle(int descriptor) {
