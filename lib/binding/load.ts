@@ -11,6 +11,10 @@ interface Binaries {
   directory: string;
 }
 
+// RTLD_LAZY | RTLD_NODELETE, which macOS has no linker flag for. Our threads and signal handlers
+// outlive the Worker that loaded the addon.
+const lazyAndNeverUnloaded = 0x81;
+
 let binaries: Binaries | ProcguardError | undefined;
 let keeper: string | ProcguardError | undefined;
 
@@ -79,7 +83,9 @@ function loadAddon(file: string): Addon {
 function dlopen(file: string): Addon {
   const module = { exports: {} };
   // LoadLibrary takes a long path only in its namespaced form.
-  process.dlopen(module, toNamespacedPath(file));
+  const path = toNamespacedPath(file);
+  if (process.platform === 'darwin') process.dlopen(module, path, lazyAndNeverUnloaded);
+  else process.dlopen(module, path);
   return module.exports as Addon;
 }
 

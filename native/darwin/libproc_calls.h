@@ -40,7 +40,7 @@ os::Result<Info> readInfo(os::Pid pid, int flavor, uint64_t argument = 0) {
 
 struct Holder {
   UniqueInfo unique;
-  // Every thread has ended. That is earlier than the state SZOMB, and than the exit event.
+  // Every thread has ended. The exit event comes after this, and the state SZOMB after that.
   bool exited = false;
 
   // The unique id serves as the start time too: the kernel's own is by the wall clock.

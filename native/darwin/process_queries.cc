@@ -31,7 +31,7 @@ os::Result<Descriptor> openExitDescriptor(const os::ProcessRef& process) {
   if (!holder) return holder.error();
   if (attached) return queue;
   if (!holder->exited) return attached.error();
-  // A zombie cannot be attached to, so its event is made up.
+  // A process that has exited cannot be attached to, so its event is made up.
   os::Status fired = darwin::apply(*queue, {.filter = EVFILT_USER});
   if (fired) {
     fired = darwin::apply(*queue, {.filter = EVFILT_USER, .action = 0, .notes = NOTE_TRIGGER});

@@ -31,7 +31,9 @@ Status readBasics(Detail detail, ProcessRow& row) {
   row.ppid = static_cast<Pid>(info->pbsi_ppid);
   row.pgid = static_cast<Pid>(info->pbsi_pgid);
   row.name = toText(info->pbsi_comm);
-  row.state = info->pbsi_status == SSTOP ? ProcessState::Stopped : ProcessState::Running;
+  row.state = ProcessState::Running;
+  if (info->pbsi_status == SSTOP) row.state = ProcessState::Stopped;
+  if (info->pbsi_status == SZOMB) row.state = ProcessState::Zombie;
   if (detail >= Detail::Identity) row.user = std::to_string(info->pbsi_uid);
   if (const Pid session = getsid(row.pid); session >= 0) row.sid = session;
   return Done{};
@@ -87,7 +89,7 @@ Result<ProcessRow> describe(const ProcessRef& process, Detail detail) {
   // Unique ids are never reused, so seeing the same one now vouches for all that was read.
   const auto holder = darwin::readHolder(process);
   if (!holder) return holder.error();
-  if (holder->exited) row.state = ProcessState::Zombie;
+  row.parentUniqueId = holder->unique.parentId;
   if (holder->exited && detail >= Detail::Identity) row.image.emplace();
   return row;
 }

@@ -52,6 +52,8 @@ enum class Detail : uint8_t {
 struct ProcessRow {
   Pid pid = 0;
   Pid ppid = 0;
+  // The parent's unique id, where the OS keeps it after the parent is gone. Otherwise zero.
+  uint64_t parentUniqueId = 0;
   std::optional<Pid> pgid;
   std::optional<Pid> sid;
   std::string name;

@@ -5,6 +5,7 @@
 
 #include "posix/channels.h"
 #include "posix/event_thread.h"
+#include "posix/signal_quirks.h"
 
 namespace procguard::posix {
 namespace {
@@ -29,6 +30,7 @@ void CapturedPipes::Pipe::close() {
 
 void CapturedPipes::add(int slot, Descriptor pipe) {
   fcntl(pipe.get(), F_SETFL, O_NONBLOCK);
+  if (slot == 0) keepSigpipeFromOtherThreads(pipe.get());
   (slot == 0 ? input_ : outputs_.emplace_back()) = {.slot = slot, .descriptor = std::move(pipe)};
 }
 

@@ -37,11 +37,21 @@ Members& DirectTree::chooseMembers() {
 
 void DirectTree::start() {
   const std::lock_guard lock(mutex_);
+  watchLeader();
+  if (lineage_) schedule(Milliseconds(0));
+}
+
+void DirectTree::watchLeader() {
   const auto check = [leader = leader_] {
     return leader.isOurChild ? peekExit(leader.process.pid).has_value() : hasExited(leader.process);
   };
-  leaderWatch_ = watchExit(leader_.process, check, locked([this] { advance(); }));
-  if (lineage_) schedule(Milliseconds(0));
+  const auto onExit = [this] {
+    advance();
+    // macOS announces an exit a moment before there is a zombie to see.
+    if (exited_ || !leaderWatch_) return;
+    leaderWatch_ = os::after(looks_.next(kLongestLookInterval), locked([this] { watchLeader(); }));
+  };
+  leaderWatch_ = watchExit(leader_.process, check, locked(onExit));
 }
 
 void DirectTree::stop(int signal, Milliseconds gracePeriod) {

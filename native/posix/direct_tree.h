@@ -34,6 +34,7 @@ class DirectTree final : public HostedTree {
 
  private:
   Members& chooseMembers();
+  void watchLeader();
   void step();
   void noticeExit();
   void finishIfOver();

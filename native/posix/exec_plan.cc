@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "posix/channels.h"
+#include "posix/launch_methods.h"
 #include "posix/protocol.h"
 #include "posix/search_path.h"
 
@@ -33,11 +34,6 @@ void resetSignals() {
 void makeBlocking(int descriptor) {
   const int flags = fcntl(descriptor, F_GETFL);
   if (flags >= 0 && (flags & O_NONBLOCK) != 0) fcntl(descriptor, F_SETFL, flags & ~O_NONBLOCK);
-}
-
-int executeFile(const char* path, const char* const* argv, const char* const* env) {
-  execve(path, const_cast<char* const*>(argv), const_cast<char* const*>(env));
-  return errno;
 }
 
 }  // namespace
@@ -128,16 +124,21 @@ int ExecPlan::tryCandidates() {
 }
 
 int ExecPlan::execute(const std::string& path) {
-  int error = executeFile(path.c_str(), &argv_[1], env_.data());
+  int error = executeFile(path.c_str(), &argv_[1]);
   // A file that was just written stays busy while some other thread's fork holds it open.
   for (int pauseMs = 5; error == ETXTBSY && pauseMs <= 10; pauseMs += 5) {
     poll(nullptr, 0, pauseMs);
-    error = executeFile(path.c_str(), &argv_[1], env_.data());
+    error = executeFile(path.c_str(), &argv_[1]);
   }
   if (error != ENOEXEC || how_.bare) return error;
   argv_[1] = path.c_str();
-  executeFile(argv_[0], argv_.data(), env_.data());
+  executeFile(argv_[0], argv_.data());
   return ENOEXEC;
+}
+
+int ExecPlan::executeFile(const char* path, const char* const* argv) const {
+  return replaceImage(path, const_cast<char* const*>(argv), const_cast<char* const*>(env_.data()),
+                      command_.disclaim);
 }
 
 void ExecPlan::fail(ExecFailure failure) const {

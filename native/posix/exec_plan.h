@@ -32,6 +32,7 @@ class ExecPlan {
   void changeUser() const;
   int tryCandidates();
   int execute(const std::string& path);
+  int executeFile(const char* path, const char* const* argv) const;
   [[noreturn]] void fail(ExecFailure failure) const;
 
   const os::Command& command_;

@@ -8,6 +8,7 @@
 #include "posix/blocked_signals.h"
 #include "posix/channels.h"
 #include "posix/exec_plan.h"
+#include "posix/launch_methods.h"
 #include "posix/liveness.h"
 #include "posix/search_path.h"
 
@@ -41,6 +42,7 @@ std::string findExecutable(const os::Command& command) {
 }  // namespace
 
 os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
+  if (const auto child = launchWithoutFork(command, how)) return *child;
   auto failures = makePipe();
   if (!failures) return failures.error();
   auto gate = how.callerLeavesSession ? makeSocketPair() : DescriptorPair();
@@ -48,7 +50,8 @@ os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
 
   ExecPlan plan(command, how, failures->second.get(), gate->first.get());
   // Changing user in shared memory would mark the caller as not dumpable.
-  const auto child = startChild(plan, !how.callerLeavesSession && !command.uid && !command.gid);
+  const bool shareMemory = !how.callerLeavesSession && !command.uid && !command.gid;
+  const auto child = startChild(plan, shareMemory && hasUsableVfork());
   if (!child) return child;
   failures->second.reset();
   if (how.callerLeavesSession) {

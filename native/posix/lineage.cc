@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 #include "os/process_handle.h"
 #include "os/process_table.h"
@@ -22,6 +23,7 @@ os::Status Lineage::refresh() {
   blindSpot_.clear();
   if (!rules_.followSessions && !rules_.group) return refreshByWalking();
   const auto table = os::listProcesses(os::Detail::Basic);
+  if (table && !rules_.group) admitOrphans(*table);
   verifyKnown();
   if (!table) {
     blindSpot_ = kUnreadableTable;
@@ -100,6 +102,19 @@ std::vector<os::Member> Lineage::killSome() {
   std::vector<os::Member> addressed = signalAll({SIGKILL});
   std::erase_if(addressed, [&](const auto& member) { return before.contains(member.process.pid); });
   return addressed;
+}
+
+// A unique id is never reused, so it vouches for a child even after the parent is gone. A member
+// that is found gone after this table was read may have forked since: its id serves once more.
+void Lineage::admitOrphans(const std::vector<os::ProcessRow>& table) {
+  std::set<uint64_t> ids = std::exchange(parentIds_, {});
+  for (const auto& entry : known_) parentIds_.insert(entry.second.start.uniqueId);
+  ids.insert(parentIds_.begin(), parentIds_.end());
+  for (const os::ProcessRow& row : table) {
+    if (row.parentUniqueId == 0 || !ids.contains(row.parentUniqueId)) continue;
+    parentIds_.insert(row.start.uniqueId);
+    admit(row);
+  }
 }
 
 void Lineage::admitRelatives(const std::vector<os::ProcessRow>& table) {

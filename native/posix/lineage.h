@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "posix/members.h"
 
@@ -41,6 +42,7 @@ class Lineage : public Members {
 
  private:
   void admitRelatives(const std::vector<os::ProcessRow>& table);
+  void admitOrphans(const std::vector<os::ProcessRow>& table);
   void admitGroup(const std::vector<os::ProcessRow>& table);
   bool admit(const os::ProcessRow& row);
   void verifyKnown();
@@ -51,6 +53,8 @@ class Lineage : public Members {
   // Zombies stay while they last, since they still vouch for their session. One that could not be
   // verified stays too, in state Unknown, and vouches for nothing.
   std::map<os::Pid, os::ProcessRow> known_;
+  // The unique ids of members whose children may not all have been seen yet.
+  std::set<uint64_t> parentIds_;
   std::string blindSpot_;
 };
 

@@ -26,7 +26,8 @@ std::optional<os::ExitStatus> peekExit(os::Pid child) {
     return os::ExitStatus{};
   }
   if (info.si_pid == 0) return std::nullopt;
-  if (info.si_code == CLD_EXITED) return os::ExitStatus{.code = info.si_status};
+  // macOS hands on more of the code than the eight bits that wait() shows.
+  if (info.si_code == CLD_EXITED) return os::ExitStatus{.code = info.si_status & 0xff};
   if (info.si_code != CLD_KILLED && info.si_code != CLD_DUMPED) return std::nullopt;
   return os::ExitStatus{.signal = info.si_status};
 }

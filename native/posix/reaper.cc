@@ -12,6 +12,7 @@
 #include <mutex>
 
 #include "posix/reaper_table.h"
+#include "posix/signal_quirks.h"
 
 namespace procguard::os {
 namespace {
@@ -74,7 +75,7 @@ bool hasSignature(const struct sigaction& action) {
 // Over any other handler we would kill the children of a host that lives on.
 bool endsTheHost(const struct sigaction& action) {
   if (action.sa_handler == SIG_IGN) return false;
-  return (action.sa_flags & SA_RESETHAND) != 0 || hasSignature(action);
+  return posix::isOneShot(action) || hasSignature(action);
 }
 
 void arm(int signal, bool overHandlers) {

@@ -21,6 +21,8 @@ class KeptMembers {
   virtual void look() = 0;
   // When look() is due even if no signal arrives.
   virtual std::optional<os::Milliseconds> nextLook() const = 0;
+  // Readable when look() is due, or negative.
+  virtual int lookTrigger() const { return -1; }
   // While this is empty the leader is unreaped, so its pid is safe to signal.
   virtual std::optional<os::ExitStatus> leaderStatus() const = 0;
 

@@ -3,6 +3,7 @@
 
 #include "keeper/posix/kept_members.h"
 #include "posix/clock.h"
+#include "posix/fork_events.h"
 #include "posix/lineage.h"
 
 namespace procguard::keeper {
@@ -22,12 +23,16 @@ class TrackedMembers final : public KeptMembers {
   posix::Members& members() override { return lineage_; }
   void look() override;
   std::optional<os::Milliseconds> nextLook() const override { return posix::timeUntil(due_); }
+  int lookTrigger() const override { return heardEvent_ ? -1 : events_.get(); }
   std::optional<os::ExitStatus> leaderStatus() const override;
 
  private:
   posix::Lineage lineage_;
   posix::Backoff backoff_;
   posix::Clock::time_point due_;
+  posix::Clock::time_point earliest_;
+  const posix::Descriptor events_ = posix::openForkEvents();
+  bool heardEvent_ = false;
 };
 
 }  // namespace procguard::keeper

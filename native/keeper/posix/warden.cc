@@ -27,7 +27,8 @@ void Warden::run(const Sleeper& sleeper) {
     watchHost();
     watchTree();
     if (isDone()) return;
-    sleeper.sleep(connected_ ? &host_ : nullptr, {ownerExit_.get()}, nextWake());
+    sleeper.sleep(connected_ ? &host_ : nullptr, {ownerExit_.get(), tree_.lookTrigger()},
+                  nextWake());
   }
 }
 

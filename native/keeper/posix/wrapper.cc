@@ -12,6 +12,7 @@
 #include "posix/keeper_link.h"
 #include "posix/lineage.h"
 #include "posix/liveness.h"
+#include "posix/signal_quirks.h"
 #include "posix/stop_sequence.h"
 
 namespace procguard::keeper {
@@ -29,10 +30,9 @@ constexpr os::Milliseconds kKeeperWakeInterval{1000};
 volatile sig_atomic_t leadsSession = 0;
 std::array<volatile sig_atomic_t, NSIG> toForward{};
 
-// In our group, the command gets the terminal's signals by itself. Only a process has a pid to
-// send from, and one outside our pid namespace shows as SI_USER alone.
+// In our group, the command gets the terminal's signals by itself.
 void noteSignal(int signal, siginfo_t* info, void*) {
-  if (leadsSession != 0 || info->si_pid != 0 || info->si_code == SI_USER) toForward[signal] = 1;
+  if (leadsSession != 0 || posix::wasSentByProcess(signal, *info)) toForward[signal] = 1;
 }
 
 void catchSignals(Sleeper& sleeper) {

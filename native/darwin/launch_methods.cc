@@ -1,0 +1,142 @@
+#include "posix/launch_methods.h"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <spawn.h>
+
+#include <csignal>
+
+#include "posix/descriptor.h"
+#include "posix/search_path.h"
+
+namespace procguard::posix {
+namespace {
+
+// Private to libSystem. Looked up at load, because a forked child may not call dlsym.
+const auto kSetDisclaim = reinterpret_cast<int (*)(posix_spawnattr_t*, int)>(
+    dlsym(RTLD_DEFAULT, "responsibility_spawnattrs_setdisclaim"));
+
+// The arguments of one posix_spawn. The first step that fails becomes the result of run().
+class Spawn {
+ public:
+  Spawn(int flags, bool disclaim)
+      : attributesError_(posix_spawnattr_init(&attributes_)),
+        actionsError_(posix_spawn_file_actions_init(&actions_)) {
+    note(attributesError_);
+    note(actionsError_);
+    if (error_ == 0) note(posix_spawnattr_setflags(&attributes_, static_cast<short>(flags)));
+    if (error_ == 0 && disclaim && kSetDisclaim != nullptr) note(kSetDisclaim(&attributes_, 1));
+  }
+  Spawn(const Spawn&) = delete;
+  Spawn& operator=(const Spawn&) = delete;
+  ~Spawn() {
+    if (attributesError_ == 0) posix_spawnattr_destroy(&attributes_);
+    if (actionsError_ == 0) posix_spawn_file_actions_destroy(&actions_);
+  }
+
+  void resetSignals(bool keepBlocked) {
+    sigset_t signals;
+    sigfillset(&signals);
+    if (error_ == 0) note(posix_spawnattr_setsigdefault(&attributes_, &signals));
+    if (!keepBlocked) sigemptyset(&signals);
+    if (error_ == 0) note(posix_spawnattr_setsigmask(&attributes_, &signals));
+  }
+
+  void arrangeDescriptors(const Launch& how) {
+    const int count = static_cast<int>(how.descriptors.size());
+    for (int target = 0; target < count && error_ == 0; ++target) {
+      const int source = how.descriptors[target];
+      const bool isStandard = target <= STDERR_FILENO && !how.bare;
+      if (source != kNoDescriptor) {
+        if (isStandard) fcntl(source, F_SETFL, fcntl(source, F_GETFL) & ~O_NONBLOCK);
+        // Descriptors above 10239 are refused here.
+        note(posix_spawn_file_actions_adddup2(&actions_, atOrAbove(count, source), target));
+      } else if (isStandard) {
+        const int mode = target == STDIN_FILENO ? O_RDONLY : O_RDWR;
+        note(posix_spawn_file_actions_addopen(&actions_, target, "/dev/null", mode, 0));
+      }
+    }
+  }
+
+  void changeDirectory(const std::string& path) {
+    if (error_ != 0 || path.empty()) return;
+    note(posix_spawn_file_actions_addchdir_np(&actions_, path.c_str()));
+  }
+
+  // Returns 0 or an errno.
+  int run(os::Pid* child, const char* path, char* const* argv, char* const* env) const {
+    return error_ != 0 ? error_ : posix_spawn(child, path, &actions_, &attributes_, argv, env);
+  }
+
+ private:
+  void note(int error) {
+    if (error_ == 0) error_ = error;
+  }
+
+  // A source among the targets could be overwritten before its turn.
+  int atOrAbove(int lowest, int source) {
+    if (source >= lowest) return source;
+    return copies_.emplace_back(fcntl(source, F_DUPFD_CLOEXEC, lowest)).get();
+  }
+
+  posix_spawnattr_t attributes_{};
+  posix_spawn_file_actions_t actions_{};
+  const int attributesError_;
+  const int actionsError_;
+  int error_ = 0;
+  std::vector<Descriptor> copies_;
+};
+
+std::vector<char*> toPointers(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+std::optional<std::string> firstExecutable(const os::Command& command) {
+  for (std::string& path : candidatePaths(command)) {
+    // Such a path is relative to the child's directory, not ours.
+    if (!path.starts_with('/') && !command.cwd.empty()) break;
+    if (access(path.c_str(), X_OK) == 0) return std::move(path);
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+// Up to macOS 11 a vforked child may not call setsid, and from 12 on vfork is fork.
+bool hasUsableVfork() {
+  return false;
+}
+
+std::optional<os::Pid> launchWithoutFork(const os::Command& command, const Launch& how) {
+  const bool needsCodeInChild = command.uid || command.gid || how.callerLeavesSession ||
+                                how.announceTo != kNoDescriptor ||
+                                how.placement == Placement::OwnGroup;
+  const auto path = needsCodeInChild ? std::nullopt : firstExecutable(command);
+  if (!path) return std::nullopt;
+
+  const int session = how.placement == Placement::OwnSession ? POSIX_SPAWN_SETSID : 0;
+  Spawn spawn(
+      POSIX_SPAWN_CLOEXEC_DEFAULT | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | session,
+      command.disclaim);
+  spawn.resetSignals(how.bare);
+  spawn.arrangeDescriptors(how);
+  spawn.changeDirectory(command.cwd);
+  os::Pid child = 0;
+  const auto argv = toPointers(command.argv);
+  const auto env = toPointers(command.env);
+  if (spawn.run(&child, path->c_str(), argv.data(), env.data()) != 0) return std::nullopt;
+  return child;
+}
+
+// Only posix_spawn can disclaim, so it stands in for exec. It allocates, which is safe after a
+// fork here: libSystem hands the child a consistent heap.
+int replaceImage(const char* path, char* const* argv, char* const* env, bool disclaim) {
+  if (disclaim) return Spawn(POSIX_SPAWN_SETEXEC, true).run(nullptr, path, argv, env);
+  execve(path, argv, env);
+  return errno;
+}
+
+}  // namespace procguard::posix

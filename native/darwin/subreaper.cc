@@ -1,0 +1,12 @@
+#include "posix/subreaper.h"
+
+// macOS offers neither.
+namespace procguard::posix {
+
+bool becomeSubreaper() {
+  return false;
+}
+
+void continueOnParentExit() {}
+
+}  // namespace procguard::posix

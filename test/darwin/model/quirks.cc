@@ -1,0 +1,94 @@
+// Calls that Linux has too, made to answer as XNU does. The linker routes them here.
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "tasks.h"
+
+namespace {
+
+// The scheduling priority carries the mark: nothing reads it without POSIX_SPAWN_SETSCHEDPARAM.
+int setDisclaim(posix_spawnattr_t* attributes, int disclaim) {
+  const sched_param mark{disclaim};
+  return posix_spawnattr_setschedparam(attributes, &mark);
+}
+
+bool hasLiveMember(int group) {
+  const std::vector<int> pids = numbersIn("/proc");
+  return std::any_of(pids.begin(), pids.end(), [&](int pid) {
+    const auto task = readTask(pid);
+    return task && task->pgid == group && !task->exited;
+  });
+}
+
+}  // namespace
+
+extern "C" {
+
+void* __real_dlsym(void*, const char*);
+void* __wrap_dlsym(void* library, const char* name) {
+  const std::string_view wanted = name;
+  if (wanted == "proc_signal_with_audittoken") return reinterpret_cast<void*>(signalWithToken);
+  if (wanted == "responsibility_spawnattrs_setdisclaim")
+    return reinterpret_cast<void*>(setDisclaim);
+  return __real_dlsym(library, name);
+}
+
+int __real_getsid(int);
+int __wrap_getsid(int pid) {
+  return readTask(pid).value_or(Task{}).exited ? failWith(ESRCH, -1) : __real_getsid(pid);
+}
+
+int __real_kill(int, int);
+int __wrap_kill(int target, int signal) {
+  if (target < -1 && __real_kill(target, 0) == 0 && !hasLiveMember(-target)) {
+    return failWith(EPERM, -1);
+  }
+  return __real_kill(target, signal);
+}
+
+ssize_t __real_send(int, const void*, size_t, int);
+ssize_t __wrap_send(int socket, const void* bytes, size_t size, int flags) {
+  constexpr int kNbio = 0x20000;
+  const int waiting = (flags & kNbio) != 0 ? MSG_DONTWAIT : 0;
+  return __real_send(socket, bytes, size, (flags & MSG_NOSIGNAL) | waiting);
+}
+
+int __real_sigaction(int, const struct sigaction*, struct sigaction*);
+int __wrap_sigaction(int signal, const struct sigaction* action, struct sigaction* old) {
+  const int result = __real_sigaction(signal, action, old);
+  if (old != nullptr) old->sa_flags &= ~SA_RESETHAND;
+  return result;
+}
+
+int __real_waitid(idtype_t, id_t, siginfo_t*, int);
+int __wrap_waitid(idtype_t kind, id_t id, siginfo_t* info, int options) {
+  const int result = __real_waitid(kind, id, info, options);
+  const bool peeked = result == 0 && (options & WNOHANG) != 0 && (options & WNOWAIT) != 0;
+  const auto task = peeked ? readTask(info->si_pid) : std::nullopt;
+  if (task && !task->isZombie()) *info = {};
+  return result;
+}
+
+// A child that was disclaimed finds MODEL_DISCLAIMED in its environment.
+decltype(posix_spawn) __real_posix_spawn;
+int __wrap_posix_spawn(pid_t* child, const char* path, const posix_spawn_file_actions_t* actions,
+                       const posix_spawnattr_t* attributes, char* const* argv, char* const* env) {
+  short flags = 0;
+  sched_param mark{};
+  posix_spawnattr_getflags(attributes, &flags);
+  posix_spawnattr_getschedparam(attributes, &mark);
+  std::vector<char*> marked;
+  if (mark.sched_priority != 0) marked.push_back(const_cast<char*>("MODEL_DISCLAIMED=yes"));
+  for (; *env != nullptr; ++env) marked.push_back(*env);
+  marked.push_back(nullptr);
+  if ((flags & POSIX_SPAWN_SETEXEC) == 0) {
+    return __real_posix_spawn(child, path, actions, attributes, argv, marked.data());
+  }
+  execve(path, argv, marked.data());
+  return errno;
+}
+}

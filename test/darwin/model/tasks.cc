@@ -1,0 +1,61 @@
+#include "tasks.h"
+
+#include <dirent.h>
+
+#include <chrono>
+#include <fstream>
+#include <iterator>
+#include <map>
+#include <mutex>
+#include <sstream>
+
+bool Task::isZombie() const {
+  // A keeper goes by SIGCHLD, which XNU sends only once the zombie is there.
+  if (!exited || std::string(program_invocation_short_name) == "procguard-keeper") return exited;
+  using Clock = std::chrono::steady_clock;
+  static auto& mutex = *new std::mutex;
+  static auto& firstSeen = *new std::map<uint64_t, Clock::time_point>;
+  const std::lock_guard lock(mutex);
+  const auto since = firstSeen.try_emplace(uniqueId(), Clock::now()).first->second;
+  return Clock::now() - since > std::chrono::milliseconds(3);
+}
+
+std::string procPath(int pid, const char* file) {
+  return "/proc/" + std::to_string(pid) + "/" + file;
+}
+
+std::string readFile(const std::string& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+std::vector<int> numbersIn(const std::string& directory) {
+  std::vector<int> numbers;
+  DIR* const listing = opendir(directory.c_str());
+  while (const dirent* entry = readdir(listing)) {
+    if (isdigit(entry->d_name[0]) != 0) numbers.push_back(atoi(entry->d_name));
+  }
+  closedir(listing);
+  return numbers;
+}
+
+std::optional<Task> readTask(int pid) {
+  const std::string text = readFile(procPath(pid, "stat"));
+  if (text.empty()) return std::nullopt;
+  const size_t nameStart = text.find('(') + 1;
+  const size_t nameEnd = text.rfind(')');
+  std::istringstream rest(text.substr(nameEnd + 1));
+  const std::vector<std::string> fields{std::istream_iterator<std::string>(rest), {}};
+  const auto number = [&](size_t at) { return std::stoull(fields[at]); };
+  if (fields[0] == "X") return std::nullopt;
+  return Task{.pid = pid,
+              .ppid = std::stoi(fields[1]),
+              .pgid = std::stoi(fields[2]),
+              .state = fields[0][0],
+              .name = text.substr(nameStart, nameEnd - nameStart),
+              .startTicks = number(19),
+              .cpuTicks = number(11) + number(12),
+              .rssPages = number(21),
+              .exited = fields[0] == "Z" && number(17) <= 1};
+}
