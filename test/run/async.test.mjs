@@ -1,0 +1,134 @@
+import { execFileSync } from 'node:child_process';
+import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { PassThrough, Readable } from 'node:stream';
+import { reaper, run, runSync } from 'procguard';
+import { afterEach, expect, test } from 'vitest';
+import { isAlive, untilGone } from '../helpers/processes.mjs';
+import { scratchDirectory } from '../helpers/scratch.mjs';
+
+function block(milliseconds) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}
+
+function blockUntil(check) {
+  for (let tries = 0; !check(); tries++) {
+    if (tries > 3000) throw new Error(`Gave up waiting until ${check}`);
+    block(10);
+  }
+}
+
+afterEach(() => expect(reaper.list()).toEqual([]));
+
+test('started is a handle on the running command', async () => {
+  const running = run('sleep', ['60'], { label: 'nap' });
+  const guard = await running.started;
+  expect([guard.label, guard.tree().map(({ pid }) => pid)]).toEqual(['nap', [guard.identity.pid]]);
+  await guard.stop();
+  expect(await running).toMatchObject({ outcome: 'signaled', signal: 'SIGTERM' });
+});
+
+test('started is undefined after a failure to spawn, and after misuse', async () => {
+  expect(await run('procguard-absent').started).toBeUndefined();
+  const misused = run('');
+  await expect(misused).rejects.toThrow(TypeError);
+  expect(await misused.started).toBeUndefined();
+});
+
+test('an abort or stopAll reaches a command that is still starting', async () => {
+  const controller = new AbortController();
+  const aborted = run('sleep', ['60'], { signal: controller.signal });
+  controller.abort();
+  const stopped = run('sleep', ['60']);
+  expect((await reaper.stopAll()).stopped).toHaveLength(2);
+  expect([(await aborted).outcome, (await stopped).outcome]).toEqual(['aborted', 'signaled']);
+});
+
+test('the command starts, and its timeout holds, while the event loop is blocked', async (context) => {
+  const file = join(scratchDirectory(context), 'pid');
+  const running = run('sh', ['-c', 'echo $$ > "$0.new"; mv "$0.new" "$0"; exec sleep 60', file], {
+    timeout: 1500,
+  });
+  blockUntil(() => existsSync(file));
+  blockUntil(() => !isAlive(Number(readFileSync(file, 'utf8'))));
+  expect((await running).outcome).toBe('timeout');
+});
+
+test('a stalled event loop makes no command look idle or late', async () => {
+  const waitingForUs = run('head', ['-c', '9000000', '/dev/zero'], { idleTimeout: 700 });
+  const finished = run('true', [], { timeout: 700 });
+  block(1200);
+  expect([(await waitingForUs).stdout.length, (await finished).outcome]).toEqual([
+    9_000_000,
+    'exited',
+  ]);
+});
+
+test('the directory and descriptors are those of the moment of the call', async (context) => {
+  const directory = scratchDirectory(context);
+  const before = process.cwd();
+  process.chdir(directory);
+  const running = Array.from({ length: 20 }, () => run('pwd'));
+  const file = openSync('log', 'w');
+  const logging = run('echo', ['logged'], { stdio: ['ignore', file] });
+  closeSync(file);
+  process.chdir(before);
+  for (const { stdout } of await Promise.all(running)) expect(stdout).toBe(`${directory}\n`);
+  await logging;
+  expect(readFileSync(join(directory, 'log'), 'utf8')).toBe('logged\n');
+});
+
+test('2,000 fast commands are exact to the byte while the event loop stalls', async () => {
+  const stalling = setInterval(block, 20, 30);
+  const lane = async (first) => {
+    for (let count = first; count < 2000; count += 40) {
+      const { stdout } = await run('seq', [String(count)], {
+        containment: count % 3 ? 'tree' : 'group',
+      });
+      const expected = Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('');
+      expect(stdout === expected, `seq ${count}`).toBe(true);
+    }
+  };
+  await Promise.all(Array.from({ length: 40 }, (_, first) => lane(first))).finally(() =>
+    clearInterval(stalling),
+  );
+});
+
+test('a stream is fed with backpressure, and need not be read to its end', async () => {
+  expect((await run('cat', [], { input: Readable.from(['a', Buffer.from('b'), '']) })).stdout).toBe(
+    'ab',
+  );
+  let produced = 0;
+  const endless = new Readable({
+    read() {
+      produced += 65_536;
+      this.push(Buffer.alloc(65_536, 'x'));
+    },
+  });
+  const result = await run('sh', ['-c', 'sleep 0.2; head -c 3'], { input: endless });
+  expect(result).toMatchObject({ ok: true, stdout: 'xxx' });
+  expect(produced).toBeLessThan(2 ** 22);
+  expect((await run('true', [], { input: new PassThrough() })).ok).toBe(true);
+  expect(() => runSync('true', [], { input: endless })).toThrow(TypeError);
+});
+
+test('input that breaks off aborts the command', async () => {
+  const input = new PassThrough();
+  const running = run('cat', [], { input });
+  input.destroy(new Error('disk unplugged'));
+  expect(await running).toMatchObject({
+    outcome: 'aborted',
+    reason: 'cat was aborted: disk unplugged',
+  });
+});
+
+test.for(['run', 'runSync'])(
+  'what %s keeps does not hold the host, and ends with it',
+  async (call) => {
+    const script = `Promise.resolve(require('procguard').${call}('sh', ['-c', 'sleep 600 & echo $!'], { leftovers: 'keep' }))
+    .then(({ stdout }) => console.log(stdout))`;
+    const pid = Number(execFileSync(process.execPath, ['-e', script], { encoding: 'utf8' }));
+    expect(pid).toBeGreaterThan(1);
+    await untilGone(pid);
+  },
+);

@@ -1,0 +1,61 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Capture } from '../../lib/run/capture.ts';
+import { oneLine } from '../../lib/run/reason.ts';
+
+const settings = { seed: 20_261_225, numRuns: 500 };
+const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
+
+function captured(bytes, chunkSizes, limit, encoding) {
+  const capture = new Capture(limit);
+  for (let offset = 0, turn = 0; offset < bytes.length; turn++) {
+    const size = chunkSizes[turn % chunkSizes.length];
+    capture.add(Buffer.from(bytes.subarray(offset, offset + size)));
+    offset += size;
+  }
+  return capture.finish(encoding);
+}
+
+test('bytes: the head and the tail are kept exactly, however they arrive', () => {
+  const property = fc.property(
+    fc.uint8Array({ maxLength: 300, size: 'max' }),
+    sizes,
+    fc.nat(120),
+    (bytes, chunks, limit) => {
+      const dropped = Math.max(0, bytes.length - limit);
+      const head = limit >> 1;
+      const output = Buffer.concat([bytes.subarray(0, head), bytes.subarray(head + dropped)]);
+      expect(captured(bytes, chunks, limit, 'buffer')).toEqual({ output, dropped });
+    },
+  );
+  fc.assert(property, settings);
+});
+
+test.for(['utf8', 'utf16le'])('%s: as many whole characters as fit are kept', (encoding) => {
+  const characters = fc.array(fc.constantFrom('a', 'é', '€', '😀'), { maxLength: 80, size: 'max' });
+  const size = (list) => Buffer.byteLength(list.join(''), encoding);
+  const fitting = (list, room) => list.filter((_, index) => size(list.slice(0, index + 1)) <= room);
+  const property = fc.property(characters, sizes, fc.nat(120), (list, chunks, limit) => {
+    const ends = [
+      ...fitting(list, limit >> 1),
+      ...fitting(list.toReversed(), limit - (limit >> 1)).reverse(),
+    ];
+    const kept = size(list) <= limit ? list : ends;
+    expect(captured(Buffer.from(list.join(''), encoding), chunks, limit, encoding)).toEqual({
+      output: kept.join(''),
+      dropped: size(list) - size(kept),
+    });
+  });
+  fc.assert(property, settings);
+});
+
+test('a reason is short, well-formed, and has no control character', () => {
+  const property = fc.property(
+    fc.string({ unit: 'binary', maxLength: 600, size: 'max' }),
+    fc.string({ unit: 'binary-ascii' }),
+    (long, ascii) => {
+      expect(oneLine(ascii + long)).toMatch(/^[^\p{Cc}\p{Cs}\u2028\u2029]{0,201}$/u);
+    },
+  );
+  fc.assert(property, settings);
+});

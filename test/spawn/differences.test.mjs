@@ -1,0 +1,142 @@
+// Where spawn does better than Node on purpose. docs/spawning.md lists these.
+import { ChildProcess, execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, copyFileSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { reaper, spawn } from 'procguard';
+import { describe, expect, test } from 'vitest';
+import { isAlive } from '../helpers/processes.mjs';
+import { needProgram } from '../helpers/requirements.mjs';
+import { scratchDirectory } from '../helpers/scratch.mjs';
+
+describe.for(['tree', 'group'])('%s', (containment) => {
+  test('a missing cwd is named, in an error of Node’s shape', async () => {
+    const [error] = await once(
+      spawn('true', ['x'], { containment, cwd: '/absent/directory' }),
+      'error',
+    );
+    expect(error.message).toContain('"/absent/directory"');
+    expect(error).toMatchObject({
+      code: 'ENOENT',
+      syscall: 'spawn true',
+      path: 'true',
+      spawnargs: ['x'],
+    });
+  });
+
+  test('a child that failed to spawn has nobody to signal', async () => {
+    const child = spawn('procguard-absent', { containment }).on('error', () => {});
+    expect(child).toBeInstanceOf(ChildProcess);
+    const attempts = [
+      child.kill(),
+      child.kill('SIGKILL'),
+      child.kill('SIGUSR2'),
+      child.signalTree('SIGTERM'),
+    ];
+    expect(attempts).toEqual([false, false, false, false]);
+    expect([child.pid, child.identity, child.killed, child.tree()]).toEqual([
+      undefined,
+      undefined,
+      false,
+      [],
+    ]);
+    expect(await child.stop()).toEqual({ stopped: [], survivors: [], forced: false });
+    expect(await child.exited).toEqual({ code: -2, signal: null });
+    expect(reaper.list()).toEqual([]);
+  });
+
+  test('the child can open /dev/stdin, /dev/stdout and /dev/stderr', async () => {
+    const child = spawn('sh', ['-c', 'cat /dev/stdin > /dev/stdout; echo err > /dev/stderr'], {
+      containment,
+    });
+    child.stdin.end('in');
+    expect(await Promise.all([text(child.stdout), text(child.stderr)])).toEqual(['in', 'err\n']);
+    await child.ended;
+  });
+
+  test('death by a real-time signal is no success', async () => {
+    const { exited } = spawn('bash', ['-c', 'kill -RTMIN+1 $$'], { containment });
+    expect(await exited).toEqual({ code: null, signal: 'SIGRTMIN+1' });
+  });
+
+  test.for(['timeout', 'signal'])(
+    'the %s option still ends leftovers after the leader’s exit',
+    async (option) => {
+      const controller = new AbortController();
+      const limit = option === 'timeout' ? { timeout: 300 } : { signal: controller.signal };
+      const child = spawn('sh', ['-c', 'sleep 60 & echo $!'], { containment, ...limit });
+      const [[line]] = await Promise.all([once(child.stdout, 'data'), child.exited]);
+      controller.abort();
+      expect((await child.ended).stopped).toContainEqual({
+        pid: Number(line),
+        name: expect.any(String),
+      });
+      expect(isAlive(Number(line))).toBe(false);
+    },
+  );
+
+  test('a busy file is tried three times, 5 and 10 ms apart', (context) => {
+    needProgram(context, 'strace');
+    const directory = scratchDirectory(context);
+    const busy = join(directory, 'busy');
+    copyFileSync('/bin/true', busy);
+    const writer = openSync(busy, 'r+');
+    const script = `try { require('procguard').spawn(process.argv[1], { containment: '${containment}' }) }
+      catch (error) { console.log(error.code) }`;
+    const trace = execFileSync(
+      'strace',
+      [
+        '-fqq',
+        '-o',
+        '|cat',
+        '-e',
+        'trace=execve,?poll,ppoll',
+        process.execPath,
+        '-e',
+        script,
+        busy,
+      ],
+      { encoding: 'utf8' },
+    );
+    closeSync(writer);
+    expect(trace).toMatch(/^ETXTBSY$/m);
+    const steps = trace.matchAll(
+      /execve\("[^"]*busy"|poll\(NULL, 0, (?:\{tv_sec=0, tv_nsec=)?(5|10)/g,
+    );
+    expect([...steps].map(([, pause]) => pause ?? 'exec')).toEqual([
+      'exec',
+      '5',
+      'exec',
+      '10',
+      'exec',
+    ]);
+  });
+});
+
+test('Node’s permission model holds', () => {
+  const flag = process.allowedNodeEnvironmentFlags.has('--permission')
+    ? '--permission'
+    : '--experimental-permission';
+  const script = `try { require('procguard').spawn('true') } catch (error) { console.log(error.code) }`;
+  const flags = [flag, '--allow-fs-read=*', '--allow-addons', '--no-warnings'];
+  expect(execFileSync(process.execPath, [...flags, '-e', script], { encoding: 'utf8' })).toBe(
+    'ERR_ACCESS_DENIED\n',
+  );
+});
+
+test('importing does nothing, and import and require share one state', () => {
+  const script = `
+    import { createRequire } from 'node:module';
+    import { readFileSync } from 'node:fs';
+    const look = () => JSON.stringify([process.eventNames().map((name) => process.listenerCount(name)),
+      readFileSync('/proc/self/status', 'utf8').match(/SigCgt.*/), readFileSync('/proc/self/maps', 'utf8').includes('procguard.node')]);
+    const before = look();
+    const imported = await import('procguard');
+    const unchanged = look() === before;
+    const child = imported.spawn('true');
+    console.log(unchanged, createRequire(import.meta.url)('procguard').reaper.list()[0].identity.pid === child.pid);`;
+  expect(
+    execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }),
+  ).toBe('true true\n');
+});
