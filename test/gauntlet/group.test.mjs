@@ -1,0 +1,49 @@
+import { describe, expect, test } from 'vitest';
+import { endings, endingsNamed } from './endings.mjs';
+import { runGauntlet, spawnerNamed } from './runner.mjs';
+import { shapes as allShapes } from './shapes.mjs';
+import { expectTrueReports, namesOf } from './verdicts.mjs';
+
+const shapes = allShapes.filter((shape) => !shape.needsKeeper);
+
+function isCovered(shape, ending) {
+  const sendsSigterm = ending.inside === 'stop' || ending.inside === 'timeout';
+  const escapes = shape.escapes || (shape.name === 'forks-on-term' && sendsSigterm);
+  return !ending.abrupt && !escapes;
+}
+
+async function expectGroupsEnded(ending, env) {
+  const { cells, status, stderr } = await runGauntlet({
+    spawner: spawnerNamed('guarded'),
+    options: { containment: 'group', gracePeriod: 50 },
+    awaited: (shape) => isCovered(shape, ending),
+    shapes,
+    ending,
+    env,
+  });
+  expect(status, stderr).toEqual(ending.status ?? { code: 0, signal: null });
+  expect(namesOf(cells.filter((cell) => cell.containment !== 'group'))).toEqual([]);
+
+  const covered = cells.filter(({ shape }) => isCovered(shape, ending));
+  expect(namesOf(covered.filter((cell) => cell.survived))).toEqual([]);
+  if (ending.inside === 'stop') expectTrueReports(covered);
+
+  // Whether a successor gets away is a race with SIGKILL. The rest are out of this mode's reach.
+  const beyond = cells.filter(
+    (cell) => !covered.includes(cell) && cell.shape.name !== 'forks-on-term',
+  );
+  expect(namesOf(beyond.filter((cell) => !cell.survived))).toEqual([]);
+}
+
+describe("containment 'group' ends the group, unless the host ends abruptly", () => {
+  test.for(endings)('$name', (ending) => expectGroupsEnded(ending));
+});
+
+if (process.platform === 'linux') {
+  describe.for(['pidfd', 'pidfd-group', 'children-file'])('without %s', (mechanism) => {
+    test.for(endingsNamed('stop()', 'process.exit', 'SIGTERM with a blocked loop'))(
+      '$name',
+      (ending) => expectGroupsEnded(ending, { PROCGUARD_DISABLE: mechanism }),
+    );
+  });
+}

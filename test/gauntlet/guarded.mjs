@@ -1,0 +1,32 @@
+import { constants } from 'node:os';
+import { spawn } from 'procguard';
+import { expect } from 'vitest';
+import { until } from '../helpers/processes.mjs';
+import { specimen } from './specimen.mjs';
+
+/** A grace period that no test outlasts, so that a stop which ends did not need SIGKILL. */
+export const FOREVER = 600_000;
+export const CLEAN_EXIT = { code: 0, signal: null };
+export const killedBy = (signal) => ({ code: null, signal });
+export const numbersOf = (...names) => names.map((name) => constants.signals[name]);
+export const sorted = (numbers) => numbers.toSorted((left, right) => left - right);
+export const pidsOf = (processes) => sorted(processes.map(({ pid }) => pid));
+
+/** Spawns a shape under a guard in this process, and waits until it is complete. */
+export async function spawnShape(context, shape, { parameter, ready, ...options } = {}) {
+  const tree = specimen(context, shape, parameter);
+  const child = spawn(...tree.command, { stdio: 'ignore', ...options });
+  await tree.ready(ready);
+  return { tree, child };
+}
+
+/** Shows by a round trip that a witness is alive, and has had `earlier` and no other signal. */
+export async function expectUnharmed(tree, earlier = []) {
+  expect(tree.alive, `${tree.shape} is alive`).toBe(true);
+  // Pending signals are delivered lowest first, so this one comes after any that could do harm.
+  const [probe] = numbersOf('SIGWINCH');
+  const expected = [...numbersOf(...earlier), probe];
+  process.kill(tree.leader, probe);
+  await until(() => tree.signals().length >= expected.length || !tree.alive, 'the witness answers');
+  expect(tree.signals()).toEqual(expected);
+}

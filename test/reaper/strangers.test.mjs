@@ -1,0 +1,130 @@
+// Every test here runs in a PID namespace of its own, where a wrong signal can harm nothing.
+import { describe, expect, test } from 'vitest';
+import { numbersOf } from '../gauntlet/guarded.mjs';
+import { hostOf, scenarioCommand } from '../gauntlet/scenario.mjs';
+import { specimen } from '../gauntlet/specimen.mjs';
+import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
+
+/** Runs the host under a shell that is PID 1, says `status` when it ends, and then goes on. */
+function startUnderInit(context, input, scenario, { afterwards = ':', env } = {}) {
+  needNamespace(context);
+  const script = `"$@"; echo "{\\"status\\":$?}"; ${afterwards}; read _`;
+  const command = scenarioCommand(scenario, input).flat();
+  return hostOf(context, inNamespace('sh', ['-c', script, 'sh', ...command]), { env });
+}
+
+// The event loop is held from before the group ends, so JavaScript still believes in it.
+function reuseThenEnd({ procguard, require, origin, ending, stranger, report, blockUntil }) {
+  const { spawn, execSync } = require('node:child_process');
+  const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+  const orphan = (prefix) => Number(execSync(`${prefix} sleep 60 >/dev/null 2>&1 & echo $!`));
+  // The pid that is to be reused lies well above those that the host's threads take.
+  writeFileSync('/proc/sys/kernel/ns_last_pid', '499');
+  let guard;
+  if (origin === 'spawned') guard = procguard.spawn('sleep', ['60'], { containment: 'group' });
+  else {
+    const pid = orphan(origin === 'adopted group' ? 'setsid' : '');
+    blockUntil(() => readFileSync(`/proc/${pid}/comm`, 'utf8') === 'sleep\n');
+    guard = procguard.guard(pid);
+  }
+  const { pid } = guard.identity;
+  // Start times have 10 ms ticks.
+  const tickOver = performance.now() + 20;
+  blockUntil(() => performance.now() > tickOver);
+  process.kill(pid, 'SIGKILL');
+  blockUntil(() => !existsSync(`/proc/${pid}`));
+
+  writeFileSync('/proc/sys/kernel/ns_last_pid', String(pid - 1));
+  const successor = spawn(...stranger, { detached: true, stdio: 'ignore' });
+  writeFileSync('/proc/sys/kernel/ns_last_pid', '999');
+  blockUntil(() => readFileSync(`${stranger[1][1]}/log`, 'utf8').includes('ready'));
+  writeFileSync(`${stranger[1][1]}/pid`, String(pid));
+  report({ reused: successor.pid === pid });
+
+  if (ending === 'SIGTERM') process.kill(process.pid, 'SIGTERM');
+  if (ending === 'exit') process.exit(0);
+  guard.signalTree('SIGUSR1');
+  guard.kill?.('SIGUSR2');
+  const stopping = guard.stop({ gracePeriod: 1 });
+  procguard.reaper.killAll();
+  stopping.then(() => process.exit(0));
+}
+
+if (process.platform === 'linux') {
+  describe.for(['', 'pidfd-group', 'pidfd'])(
+    'a reused id is never signalled (disabled: %j)',
+    (disabled) => {
+      const cases = ['spawned', 'adopted group', 'adopted process'].flatMap((origin) =>
+        ['stop', 'exit', 'SIGTERM'].map((ending) => [origin, ending]),
+      );
+      test.for(cases)('%s, on %s', async ([origin, ending], context) => {
+        const tree = specimen(context, 'witness');
+        const host = startUnderInit(
+          context,
+          { origin, ending, stranger: tree.command },
+          reuseThenEnd,
+          {
+            env: { PROCGUARD_DISABLE: disabled, STRANGER: tree.directory },
+            afterwards: 'kill -WINCH "$(cat "$STRANGER/pid")"',
+          },
+        );
+        expect(await host.next('reused')).toBe(true);
+        expect(await host.next('status')).toBe(ending === 'SIGTERM' ? 143 : 0);
+        await tree.logged('signal');
+        expect(tree.signals()).toEqual(numbersOf('SIGWINCH'));
+      });
+    },
+  );
+
+  test('guard refuses init, the host, its ancestors and whatever names a group', async (context) => {
+    const scenario = ({ procguard, report }) => {
+      const refusal = (target) => {
+        try {
+          procguard.guard(target);
+        } catch (error) {
+          return error.code;
+        }
+      };
+      report({ codes: [0, -1, -process.pid, 1, process.pid, process.ppid].map(refusal) });
+      report({ listed: procguard.reaper.list().length });
+    };
+    // A second shell, so that the host's parent is not init.
+    const command = ['sh', ['-c', '"$@"; exit', 'sh', ...scenarioCommand(scenario).flat()]];
+    needNamespace(context);
+    const host = hostOf(
+      context,
+      inNamespace('sh', ['-c', 'setsid "$@"; exit', 'sh', ...command.flat()]),
+    );
+    expect(await host.next('codes')).toEqual([
+      ...Array(3).fill('ERR_OUT_OF_RANGE'),
+      ...Array(3).fill('ERR_PROCGUARD_PROTECTED'),
+    ]);
+    expect(await host.next('listed')).toBe(0);
+  });
+
+  test.for(['stop', 'exit', 'SIGTERM'])(
+    "on %s, a child in the host's group goes alone",
+    async (ending, context) => {
+      const [adopted, bystander] = [specimen(context, 'deaf-child'), specimen(context, 'lone')];
+      const input = { adopted: adopted.command, bystander: bystander.command, ending };
+      const host = startUnderInit(
+        context,
+        input,
+        async ({ procguard, require, adopted, bystander, ending, go }) => {
+          const { spawn } = require('node:child_process');
+          spawn(...bystander, { stdio: 'ignore' });
+          const guard = procguard.guard(spawn(...adopted, { stdio: 'ignore' }));
+          await go();
+          if (ending === 'stop') await guard.stop({ gracePeriod: 10 });
+          if (ending === 'SIGTERM') process.kill(process.pid, 'SIGTERM');
+          else process.exit(0);
+        },
+      );
+      await Promise.all([adopted.ready(), bystander.ready()]);
+      host.go();
+      expect(await host.next('status')).toBe(ending === 'SIGTERM' ? 143 : 0);
+      await adopted.gone();
+      expect(bystander.alive).toBe(true);
+    },
+  );
+}
