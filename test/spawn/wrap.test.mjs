@@ -159,6 +159,13 @@ test('a command line whose host is gone leaves nothing running', async (context)
   await tree.gone();
 });
 
+test('a wrapper whose keeper was stopped still reports the exit', async (context) => {
+  const { tree, exited } = await startWrapped(context, 'stops-keeper');
+  expect(tree.events('sent')).toHaveLength(1);
+  await tree.end();
+  expect(await exited).toEqual([0, null]);
+});
+
 test('a wrapper whose keeper is killed ends the command and fails', async (context) => {
   const { tree, exited } = await startWrapped(context, 'grandchild', { gracePeriod: 20 });
   process.kill(tree.parent, 'SIGKILL');

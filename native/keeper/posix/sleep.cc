@@ -12,7 +12,7 @@ Sleeper::Sleeper() {
 void Sleeper::wakeOn(int signal, Handler handler) {
   struct sigaction action {};
   action.sa_sigaction = handler != nullptr ? handler : +[](int, siginfo_t*, void*) {};
-  action.sa_flags = SA_SIGINFO | SA_NOCLDSTOP;
+  action.sa_flags = SA_SIGINFO;
   sigfillset(&action.sa_mask);
   sigaction(signal, &action, nullptr);
   allow(signal);

@@ -25,7 +25,6 @@ constexpr int kOwnFailure = 125;
 constexpr int kCannotExecute = 126;
 constexpr int kNotFound = 127;
 constexpr int kMostDescriptors = 256;
-constexpr os::Milliseconds kKeeperWakeInterval{1000};
 
 volatile sig_atomic_t leadsSession = 0;
 std::array<volatile sig_atomic_t, NSIG> toForward{};
@@ -36,6 +35,7 @@ void noteSignal(int signal, siginfo_t* info, void*) {
 }
 
 void catchSignals(Sleeper& sleeper) {
+  sleeper.wakeOn(SIGCHLD);
   for (int signal = 1; signal < NSIG; ++signal) {
     struct sigaction inherited {};
     if (sigaction(signal, nullptr, &inherited) != 0 || signal == SIGCHLD) continue;
@@ -121,9 +121,10 @@ class Wrapper {
         break;
       }
       if (keeperStays_) break;
-      sleeper.sleep(&keeper_.socket, {}, exit_ ? std::optional(kKeeperWakeInterval) : std::nullopt);
+      sleeper.sleep(&keeper_.socket, {}, std::nullopt);
       keeper_.socket.flush();
-      if (exit_) keeper_.wake();
+      // A stopped keeper sees neither the command nor the host end. SIGCHLD tells us when it stops.
+      keeper_.wake();
     }
     return exit_.value_or(os::ExitStatus{.signal = SIGKILL});
   }
