@@ -2,13 +2,13 @@ import { tryAddon } from '../binding/index.js';
 import type { StopOptions, StopReport } from '../signal/index.js';
 import type { Guard } from './guard.js';
 import { NativeTree } from './native-tree.js';
-import { liveGuards } from './registry.js';
+import { liveGuards, publicFaces } from './registry.js';
 import { TreeGuard } from './tree-guard.js';
 
 /** The guards that are armed now. On the main thread, those of every Worker are among them. */
 export const reaper = {
   list(): Guard[] {
-    return allGuards();
+    return allGuards().map((guard) => publicFaces.get(guard) ?? guard);
   },
 
   /** Stops them all at once, and reports on them together. */

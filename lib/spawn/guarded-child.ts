@@ -1,7 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { EventEmitter } from 'node:events';
 import type { ProcessIdentity } from '../identity/index.js';
-import type { Containment, Guard, TreeGuard } from '../reaper/index.js';
+import { type Containment, type Guard, publicFaces, type TreeGuard } from '../reaper/index.js';
 import { type StopOptions, type StopReport, signalNumber } from '../signal/index.js';
 import type { ProcessInfo } from '../snapshot/index.js';
 import { childProcess } from './builtins.js';
@@ -44,6 +44,7 @@ export function bindGuard(child: ChildProcess, state: ChildState): GuardedChild 
   linkPrototype();
   Object.setPrototypeOf(child, GuardedChildProcess.prototype);
   states.set(child, state);
+  publicFaces.set(state.guard, child as GuardedChild);
   return child as GuardedChild;
 }
 
