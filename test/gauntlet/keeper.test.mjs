@@ -1,3 +1,4 @@
+import { spawn as plainSpawn } from 'node:child_process';
 import { copyFileSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -96,8 +97,11 @@ describe('a keeper', () => {
       await until(() => stateOf(tree.parent) === 'S');
       const childHas = named(child.pid);
       expect(named(tree.parent).filter((target) => childHas.includes(target))).toEqual([]);
-      // Its five slots, and the three files of a fixture.
-      expect(targetsOf(child.pid)).toHaveLength(8);
+      const reference = specimen(context, 'lone');
+      plainSpawn(...reference.command, { stdio });
+      await reference.ready();
+      const numbersOf = (pid) => readdirSync(`/proc/${pid}/fd`);
+      expect(numbersOf(child.pid)).toEqual(numbersOf(reference.leader));
       expect(readlinkSync(`/proc/${child.pid}/cwd`)).toBe(cwd);
       expect(readlinkSync(`/proc/${tree.parent}/cwd`)).toBe('/');
       await child.stop();
