@@ -13,7 +13,7 @@ const LONGEST_COMMAND = 120;
 export async function tree(pid: number): Promise<Outcome> {
   const root = await processInfo(pid);
   if (!root) throw new Error(`No process has PID ${pid}`);
-  const members = await descendants(root.identity ?? pid);
+  const members = await descendants(root.identity ?? pid, { details: true });
   const trunk = grow(root, members);
   const rows = [['PID', 'MEMORY', 'TOTAL', 'COMMAND']];
   draw(trunk, '', '', rows);

@@ -162,7 +162,10 @@ if (posix) {
 
 if (process.platform === 'linux') {
   test('doctor fails where the guarantee does not hold', async (context) => {
-    const env = { ...process.env, PROCGUARD_DISABLE: 'keeper' };
+    const withoutKeeper = scratchDirectory(context);
+    const addon = new URL(`../../prebuilds/linux-${process.arch}/procguard.node`, import.meta.url);
+    copyFileSync(addon, join(withoutKeeper, 'procguard.node'));
+    const env = { ...process.env, PROCGUARD_BINARIES: withoutKeeper };
     const { code, stdout } = await cli(context, ['doctor'], { env });
     expect([code, stdout]).toEqual([1, expect.stringMatching(/limit: .*FAIL {2}a tree ends/s)]);
   });

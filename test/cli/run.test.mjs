@@ -105,7 +105,7 @@ if (posix) {
     terminal.write('\x03');
     await until(() => screen.includes('interrupted'));
     terminal.write('\r');
-    await until(() => /total.*\n/.test(screen));
+    await until(() => /total.*\n/s.test(screen));
     expect(stripVTControlCharacters(screen)).toContain('total 1');
     await untilGone(terminal.pid);
   });

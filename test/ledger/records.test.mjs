@@ -42,7 +42,9 @@ test('remove forgets a record, or only that of a given process', async (context)
 });
 
 test('awkward texts round-trip, in file names that any file system tells apart', async (context) => {
-  const { open, dir, scratch } = scratchLedger(context);
+  const scratch = scratchDirectory(context);
+  const dir = join(scratch, 'ledger');
+  const open = (owner) => openLedger({ dir, owner });
   const texts = [
     ...['web', 'Web', 'WEB', ' web ', 'web.', `"a" 'b'; rm`, '../../up', '..', '/', 'CON', 'a:b'],
     ...[
@@ -175,15 +177,15 @@ if (posix) {
   });
 
   test.for([
-    ['.', 0o777],
-    ['.', 0o770],
-    ['.', 0o1777],
-    ['records', 0o702],
-  ])('a ledger whose %s has mode %i is refused', async ([part, mode], context) => {
+    ['.', '777'],
+    ['.', '770'],
+    ['.', '1777'],
+    ['records', '702'],
+  ])('a ledger whose %s has mode %s is refused', async ([part, mode], context) => {
     const { ledger, dir } = scratchLedger(context);
     const { identity, pid } = await startDaemon(context);
     await ledger.record('web', identity);
-    chmodSync(join(dir, part), mode);
+    chmodSync(join(dir, part), Number.parseInt(mode, 8));
     const calls = [
       () => ledger.list(),
       () => ledger.stop(),
