@@ -40,7 +40,12 @@ function openStream(pipe: number | string | undefined, slot: number): Socket {
   const readable = slot !== 0;
   const writable = slot === 0 || slot > 2;
   const { Socket } = net();
-  if (typeof pipe === 'number') return new Socket({ fd: pipe, readable, writable });
+  if (typeof pipe === 'number') {
+    // A large write to a write-only socket blocks Bun's event loop.
+    if (!readable && process.versions.bun)
+      return new Socket({ fd: pipe, readable: true, writable }).unref();
+    return new Socket({ fd: pipe, readable, writable });
+  }
   const stream = new Socket({ readable, writable });
   if (pipe !== undefined) return stream.connect(pipe);
   if (readable) {
