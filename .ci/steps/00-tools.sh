@@ -5,7 +5,7 @@ source "$(dirname "$0")/../common.sh"
 debian=(
   ccache clang clang-format libclang-rt-14-dev llvm-14 make ninja-build python3 rsync shellcheck
   git procps strace tmux util-linux
-  musl qemu-user wine wine64
+  qemu-user wine wine64
 )
 installed=$(dpkg-query -W -f '${db:Status-Status}\n' "${debian[@]}" 2>/dev/null | grep -cx installed || true)
 if ((installed < ${#debian[@]})); then
@@ -29,18 +29,21 @@ conda node22 bin/node nodejs=22
 conda node24 bin/node nodejs=24
 conda node-win node.exe --platform win-64 --no-deps nodejs=22
 
-# Debian's arm64 Node with its libraries, unpacked as a root for qemu. The system is left as it is.
-arm64=$PROCGUARD_CACHE/root-arm64
-if [[ ! -d $arm64 ]]; then
-  make_scratch
-  mkdir -p "$scratch"/{lists,archives}/partial
-  touch "$scratch/status"
-  apt=(
-    apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User=root
-    -o Dir::State="$scratch" -o Dir::State::status="$scratch/status" -o Dir::Cache="$scratch"
+# unpack ARCHITECTURE PACKAGES...: with their dependencies, as a root beside the system's own.
+unpack() {
+  local root=$PROCGUARD_CACHE/root-$1 work=$scratch/$1 package
+  [[ -d $root ]] && return
+  local apt=(
+    apt-get -qq -o APT::Architecture="$1" -o APT::Architectures="$1" -o APT::Sandbox::User=root
+    -o Dir::State="$work" -o Dir::State::status="$work/status" -o Dir::Cache="$work"
   )
+  mkdir -p "$work"/{lists,archives}/partial
+  touch "$work/status"
   "${apt[@]}" update
-  "${apt[@]}" install -y --download-only --no-install-recommends nodejs musl
-  for package in "$scratch"/archives/*.deb; do dpkg-deb --extract "$package" "$scratch/root"; done
-  mv "$scratch/root" "$arm64"
-fi
+  "${apt[@]}" install -y --download-only --no-install-recommends "${@:2}"
+  for package in "$work"/archives/*.deb; do dpkg-deb --extract "$package" "$work/root"; done
+  mv "$work/root" "$root"
+}
+make_scratch
+unpack amd64 musl
+unpack arm64 musl nodejs

@@ -19,6 +19,7 @@ export function doMainJob(project, { env, preload, launcher } = {}) {
     execFileSync(...(launcher?.(...command) ?? command), {
       cwd: project,
       env: { PATH: process.env.PATH, ...env },
+      stdio: 'pipe',
       timeout: 50_000,
     }),
   );

@@ -59,8 +59,9 @@ for (const arch of ['x64', 'arm64']) {
     writeFileSync(stubs, nodeApi.map((name) => `void ${name}(void) {}\n`).join(''));
     const flags = ['-target', triples[target], '-dynamic', '-rdynamic', '-O2', '-o', host];
     output(join(cache, 'zig/bin/zig'), ['cc', ...flags, stubs, packageFixture('open-addon.c')]);
-    const [file, ...args] = arch === 'x64' ? [host] : ['qemu-aarch64', '-L', arm64Root, host];
-    assert.equal(output(file, [...args, addonOf(target)]), 'loaded\n');
+    const linker = join(cache, 'root-amd64', 'lib', 'ld-musl-x86_64.so.1');
+    const [file, ...args] = arch === 'x64' ? [linker] : ['qemu-aarch64', '-L', arm64Root];
+    assert.equal(output(file, [...args, host, addonOf(target)]), 'loaded\n');
     assert.ok(readFileSync(keeperOf(target)).equals(readFileSync(keeperOf(`linux-${arch}`))));
   });
 }
