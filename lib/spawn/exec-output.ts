@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
+import { getSystemErrorName } from 'node:util';
 import { withCode } from './argument-checks.js';
 import { stopChild } from './guarded-child.js';
 
@@ -46,7 +47,8 @@ export function reportWhenClosed(
     const [out, err] = [stdout(), stderr()];
     if (!failure && code !== 0) {
       const error = new Error(`Command failed: ${terms.commandLine}\n${err}`);
-      failure = Object.assign(error, { code, killed: child.killed || gaveUp, signal });
+      const named = code !== null && code < 0 ? getSystemErrorName(code) : code;
+      failure = Object.assign(error, { code: named, killed: child.killed || gaveUp, signal });
     }
     callback?.(failure ? Object.assign(failure, { cmd: terms.commandLine }) : null, out, err);
   };

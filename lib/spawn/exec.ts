@@ -29,8 +29,11 @@ function execShell(command: unknown, second?: unknown, third?: unknown): Guarded
 
 function execProgram(file: unknown, ...rest: unknown[]): GuardedChild {
   const { args, options, callback } = sortArguments(rest);
-  const { encoding = 'utf8', maxBuffer = DEFAULT_MAX_BUFFER, timeout } = options;
+  // In Node, an `encoding` that is there but undefined asks for buffers.
+  const encoding = 'encoding' in options ? options.encoding : 'utf8';
+  const { maxBuffer = DEFAULT_MAX_BUFFER, timeout } = options;
   checkTimeout(timeout);
+  checkNoNul('options.argv0', (options as SpawnOptions).argv0);
   if (maxBuffer !== null && !(typeof maxBuffer === 'number' && maxBuffer >= 0)) {
     throw outOfRange('options.maxBuffer', 'a positive number', maxBuffer);
   }

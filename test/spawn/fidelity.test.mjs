@@ -205,7 +205,7 @@ const executing = {
   'a missing file': (api) => settled((done) => api.execFile('procguard-absent', ['x'], {}, done)),
   encodings: (api) =>
     Promise.all(
-      ['buffer', null, 'hex', 'unknown'].map((encoding) =>
+      ['buffer', null, undefined, 'hex', 'unknown'].map((encoding) =>
         settled((done) => api.exec('echo é', { encoding }, done)),
       ),
     ),

@@ -1,7 +1,9 @@
-import * as node from 'node:child_process';
+import node from 'node:child_process';
 import { inspect } from 'node:util';
-import * as procguard from 'procguard';
+import { exec, execFile, fork, reaper, spawn } from 'procguard';
 import { expect, test } from 'vitest';
+
+const procguard = { exec, execFile, fork, reaper, spawn };
 
 function thrownBy(call) {
   try {

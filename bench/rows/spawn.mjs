@@ -1,0 +1,56 @@
+import { spawn as nodeSpawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { spawn } from 'procguard';
+import { bareSpawner } from '../bare-spawn.mjs';
+import { interleave } from '../measure.mjs';
+
+const isOldNode = Number.parseInt(process.versions.node, 10) < 24;
+const peerName = 'child_process';
+
+export default async () => {
+  const floor = bareSpawner();
+  const untilClose = (start, options) => () => once(start('/bin/true', options), 'close');
+  const contenders = { ours: untilClose(spawn), peer: untilClose(nodeSpawn), floor };
+  const small = await interleave(contenders, { rounds: 2000 });
+  const group = await interleave(
+    { ours: untilClose(spawn, { containment: 'group' }), peer: floor },
+    { rounds: 2000 },
+  );
+  const ballast = Array.from({ length: 64 }, () => Buffer.alloc(2 ** 24, 1));
+  const large = await interleave(contenders, { rounds: 200 });
+  floor.end();
+  return [
+    {
+      name: 'Guarded spawn to `close`, small host',
+      ...small,
+      peerName,
+      aim: isOldNode ? 0.85 : 0.55,
+    },
+    {
+      name: `The same with ${ballast.length / 64} GiB of Buffers`,
+      ...large,
+      peerName,
+      aim: isOldNode ? 0.06 : 0.04,
+    },
+    { name: "`containment: 'group'`", ...group, peerName: 'bare `posix_spawn`', aim: 1.2 },
+    await keeperMemory(),
+  ];
+};
+
+async function keeperMemory() {
+  const child = spawn('cat');
+  child.stdin.write('.');
+  await once(child.stdout, 'data');
+  const dirty = (pid) =>
+    Number(/Private_Dirty: +(\d+)/.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))[1]);
+  const [{ pid, ppid }] = child.tree();
+  const row = {
+    name: 'Private dirty memory of a keeper',
+    ours: dirty(ppid),
+    peer: dirty(pid),
+    peerName: '`cat`',
+  };
+  await child.stop();
+  return { ...row, unit: 'KiB', aim: 100 / row.peer };
+}
