@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { descendants, type ProcessInfo, processInfo } from '../snapshot/index.js';
 import { type Outcome, table } from './output.js';
 import { formatBytes } from './values.js';
@@ -38,7 +39,8 @@ function grow(root: ProcessInfo, members: ProcessInfo[]): Branch {
 
 function draw(branch: Branch, connector: string, indent: string, rows: string[][]): void {
   const { pid, name, argv = [], rssBytes, totalRssBytes, children } = branch;
-  const command = [name, ...argv.slice(1)].join(' ');
+  // The OS's name is cut short, and for Node 24 on Linux it is "MainThread".
+  const command = [argv[0] ? basename(argv[0]) : name, ...argv.slice(1)].join(' ');
   rows.push([
     String(pid),
     rssBytes === undefined ? '?' : formatBytes(rssBytes),
