@@ -1,0 +1,23 @@
+// The application that the recipes build. It uses every entry point, and leaves an orphan running.
+import { once } from 'node:events';
+import { reaper, run, spawn } from 'procguard';
+import { openLedger } from 'procguard/ledger';
+import { GuardedStdioTransport } from 'procguard/mcp';
+import treeKill from 'procguard/tree-kill';
+
+async function main() {
+  const child = spawn('sh', ['-c', 'sleep 600 & echo $!']);
+  const orphan = Number(String(await once(child.stdout, 'data')));
+  const transport = new GuardedStdioTransport({ command: 'cat' });
+  await transport.start();
+  const report = {
+    containment: child.containment,
+    guards: reaper.list().length,
+    output: (await run('sh', ['-c', 'echo "setting=$PROCGUARD_BINARIES"'])).stdout,
+    others: [typeof openLedger, typeof treeKill],
+    pids: [orphan, transport.pid],
+  };
+  console.log(JSON.stringify(report));
+}
+
+main();
