@@ -86,7 +86,9 @@ void arm(int signal, bool overHandlers) {
   if (getpid() == 1 || sigaction(signal, nullptr, &current) != 0) return;
   const bool isDefault = current.sa_handler == SIG_DFL;
   if (current.sa_sigaction == onFatalSignal) return;
-  if (!isDefault && !(overHandlers && endsTheHost(current))) return;
+  // Node puts its own handler back after a script with breakOnSigint, and no event says so.
+  const bool cameBack = current.sa_sigaction == displaced[signal].load() && !hasSignature(current);
+  if (!isDefault && !((overHandlers || cameBack) && endsTheHost(current))) return;
 
   displaced[signal] = isDefault ? nullptr : current.sa_sigaction;
   // Not one-shot: a second Ctrl-C, on another thread, must not cut the sweep short.

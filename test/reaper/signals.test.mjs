@@ -1,9 +1,12 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { expectUnharmed, killedBy } from '../gauntlet/guarded.mjs';
 import { hostOf, scenarioCommand, startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
 import { untilGone } from '../helpers/processes.mjs';
+import { scratchDirectory } from '../helpers/scratch.mjs';
 
 const FATAL = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'];
 
@@ -55,6 +58,25 @@ describe.for(FATAL)('%s', (signal) => {
       await expectBothDieOf(signal, started);
     },
   );
+});
+
+test('a signal that native code has set to be ignored stays ignored', async (context) => {
+  const library = join(scratchDirectory(context), 'ignore.so');
+  const source = `#include <signal.h>
+    __attribute__((constructor)) static void ignore(void) { signal(SIGHUP, SIG_IGN); }`;
+  execFileSync('cc', ['-shared', '-fPIC', '-o', library, '-xc', '-'], { input: source });
+  const started = await start(context, { library }, ({ procguard, call, library, report }) => {
+    try {
+      process.dlopen({ exports: {} }, library);
+    } catch {
+      // It is no addon, but its constructor has run.
+    }
+    procguard.spawn(...call);
+    process.kill(process.pid, 'SIGHUP');
+    report({ armed: true });
+  });
+  await expectUnharmed(started.tree);
+  await expectBothDieOf('SIGTERM', started);
 });
 
 test('one of two listeners removed leaves the signal handled', async (context) => {
@@ -151,13 +173,14 @@ test("an 'exit' listener still finds its child alive, and what it spawns is ende
   await tree.gone();
 });
 
-test('a Ctrl-C that only interrupts a script leaves the group alone, and the next does not', async (context) => {
+test('a Ctrl-C that only interrupts a script leaves the group alone, and the next spawn re-arms', async (context) => {
   const started = await start(context, {}, ({ procguard, require, call, report }) => {
     procguard.spawn(...call);
     try {
       const script = 'process.kill(process.pid, "SIGINT"); for (;;);';
       require('node:vm').runInThisContext(script, { breakOnSigint: true, timeout: 30_000 });
     } catch {}
+    procguard.spawn('true', [], { containment: 'group' });
     report({ armed: true });
   });
   await expectUnharmed(started.tree);
