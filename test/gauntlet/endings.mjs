@@ -4,7 +4,7 @@
 //   status   How the host must end. Without one it lives on, and must then exit by itself.
 //   abrupt   No code can run in the host.
 
-const killedBy = (signal) => ({ code: null, signal });
+export const killedBy = (signal) => ({ code: null, signal });
 const bySignal = (signal) => ({ name: signal, signal, status: killedBy(signal) });
 
 export const endings = [

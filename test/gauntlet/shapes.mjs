@@ -53,3 +53,6 @@ const linux = [
 ];
 
 export const shapes = process.platform === 'linux' ? [...portable, ...linux] : portable;
+
+/** What a keeper that is no subreaper can follow, by session, lineage or environment mark. */
+export const trackable = shapes.filter((shape) => !shape.anonymous && !shape.elusive);

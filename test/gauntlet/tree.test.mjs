@@ -1,11 +1,10 @@
 import { describe, expect, test } from 'vitest';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
-import { shapes } from './shapes.mjs';
+import { shapes, trackable } from './shapes.mjs';
 import { expectNothingLeft, expectTrueReports, namesOf } from './verdicts.mjs';
 
 const linux = process.platform === 'linux';
-const trackable = shapes.filter((shape) => !shape.anonymous && !shape.elusive);
 const slice = endingsNamed('stop()', 'Worker terminated', 'SIGKILL');
 
 async function expectContained(ending, covered, env) {

@@ -1,11 +1,10 @@
 import { describe, test } from 'vitest';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
-import { shapes } from './shapes.mjs';
+import { shapes, trackable } from './shapes.mjs';
 import { expectNothingLeft } from './verdicts.mjs';
 
 const linux = process.platform === 'linux';
-const trackable = shapes.filter((shape) => !shape.anonymous && !shape.elusive);
 
 async function expectContained(ending, { detached, env, covered = linux ? shapes : trackable }) {
   const result = await runGauntlet({

@@ -13,6 +13,13 @@ function startUnderInit(context, input, scenario, { afterwards = ':', env } = {}
   return hostOf(context, inNamespace('sh', ['-c', script, 'sh', ...command]), { env });
 }
 
+/** Runs the host under a second shell, which leads its group and is not init. */
+function startUnderGroupLeader(context, scenario) {
+  needNamespace(context);
+  const leader = ['sh', '-c', '"$@"; exit', 'sh', ...scenarioCommand(scenario).flat()];
+  return hostOf(context, inNamespace('sh', ['-c', 'setsid "$@"; exit', 'sh', ...leader]));
+}
+
 // The event loop is held from before the group ends, so JavaScript still believes in it.
 function reuseThenEnd({ procguard, require, origin, ending, stranger, report, blockUntil }) {
   const { spawn, execSync } = require('node:child_process');
@@ -88,18 +95,39 @@ if (process.platform === 'linux') {
       report({ codes: [0, -1, -process.pid, 1, process.pid, process.ppid].map(refusal) });
       report({ listed: procguard.reaper.list().length });
     };
-    // A second shell, so that the host's parent is not init.
-    const command = ['sh', ['-c', '"$@"; exit', 'sh', ...scenarioCommand(scenario).flat()]];
-    needNamespace(context);
-    const host = hostOf(
-      context,
-      inNamespace('sh', ['-c', 'setsid "$@"; exit', 'sh', ...command.flat()]),
-    );
+    const host = startUnderGroupLeader(context, scenario);
     expect(await host.next('codes')).toEqual([
       ...Array(3).fill('ERR_OUT_OF_RANGE'),
       ...Array(3).fill('ERR_PROCGUARD_PROTECTED'),
     ]);
     expect(await host.next('listed')).toBe(0);
+  });
+
+  test("the addon by itself refuses pids 0 and 1, the host, and the host's group", async (context) => {
+    const scenario = ({ procguard, require, report }) => {
+      const addon = { exports: {} };
+      const path = `../../../prebuilds/${process.platform}-${process.arch}/procguard.node`;
+      process.dlopen(addon, require.resolve(path));
+      const policy = {
+        gracePeriod: 0,
+        leftovers: 'keep',
+        label: '',
+        keeperPath: '',
+        hasLibuv: true,
+      };
+      const refusal = (pid) => {
+        const { startMarker } = procguard.identify(pid || 1);
+        try {
+          const { failed } = addon.exports.adoptTree({ ...policy, pid, startMarker });
+          return failed && require('node:util').getSystemErrorName(failed.errno);
+        } catch (error) {
+          return error.name;
+        }
+      };
+      report({ errors: [0, 1, process.pid, process.ppid].map(refusal) });
+    };
+    const host = startUnderGroupLeader(context, scenario);
+    expect(await host.next('errors')).toEqual(['RangeError', 'EINVAL', 'EINVAL', 'EINVAL']);
   });
 
   test.for(['stop', 'exit', 'SIGTERM'])(
