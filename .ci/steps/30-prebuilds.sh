@@ -11,6 +11,6 @@ flock 9
 update=(rsync --recursive --links --perms --checksum --delete)
 "${update[@]}" CMakeLists.txt package.json native scripts "$mirror"
 "${update[@]}" --exclude={/@biomejs,/@deno,/@oven,/bun,/deno,/node-pty} node_modules/ "$mirror/node_modules"
-(cd "$mirror" && npm run --silent prebuilds)
+(cd "$mirror" && npm run --silent prebuilds -- "$@")
 rsync --archive "$mirror/prebuilds/" prebuilds
 node scripts/check-release.mjs
