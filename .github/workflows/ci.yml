@@ -24,9 +24,9 @@ jobs:
           node-version: ${{ matrix.node }}
           cache: npm
       - run: sudo apt-get update && sudo apt-get install -y strace tmux
-      - name: Allow the user namespaces in which the tests reuse pids
-        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm ci && npm test
+      - run: npm ci
+      - name: Test as root, so that nothing skips
+        run: sudo env CI=true "PATH=$PATH" npm test
 
   package:
     runs-on: ubuntu-24.04

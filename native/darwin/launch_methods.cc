@@ -105,9 +105,11 @@ std::optional<std::string> firstExecutable(const os::Command& command) {
 
 }  // namespace
 
-// Up to macOS 11 a vforked child may not call setsid, and from 12 on vfork is fork.
-bool hasUsableVfork() {
-  return false;
+// Up to macOS 11 a vforked child may not call setsid, and later systems deprecate vfork.
+os::Pid forkToRun(ExecPlan& plan, bool) {
+  const os::Pid child = fork();
+  if (child == 0) plan.runInChild();
+  return child;
 }
 
 std::optional<os::Pid> launchWithoutFork(const os::Command& command, const Launch& how) {

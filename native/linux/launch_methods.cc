@@ -6,8 +6,14 @@
 
 namespace procguard::posix {
 
-bool hasUsableVfork() {
-  return true;
+// This is posix_spawn's own method. We do it ourselves because posix_spawn cannot change user,
+// nor directory before glibc 2.29, nor tell a missing directory from a missing command.
+[[gnu::noinline]] os::Pid forkToRun(ExecPlan& plan, bool shareMemory) {
+  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const os::Pid child = shareMemory ? vfork() : fork();
+  if (child == 0) plan.runInChild();
+  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  return child;
 }
 
 std::optional<os::Pid> launchWithoutFork(const os::Command&, const Launch&) {

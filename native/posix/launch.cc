@@ -15,14 +15,9 @@
 namespace procguard::posix {
 namespace {
 
-// This is posix_spawn's own method. We do it ourselves because posix_spawn cannot change user,
-// nor directory before glibc 2.29, nor tell a missing directory from a missing command.
-[[gnu::noinline]] os::Result<os::Pid> startChild(ExecPlan& plan, bool shareMemory) {
+os::Result<os::Pid> startChild(ExecPlan& plan, bool shareMemory) {
   const BlockedSignals noHandlerRunsInTheChild;
-  // NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
-  const os::Pid child = shareMemory ? vfork() : fork();
-  if (child == 0) plan.runInChild();
-  // NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork)
+  const os::Pid child = forkToRun(plan, shareMemory);
   if (child < 0) return lastError("fork");
   return child;
 }
@@ -51,7 +46,7 @@ os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
   ExecPlan plan(command, how, failures->second.get(), gate->first.get());
   // Changing user in shared memory would mark the caller as not dumpable.
   const bool shareMemory = !how.callerLeavesSession && !command.uid && !command.gid;
-  const auto child = startChild(plan, shareMemory && hasUsableVfork());
+  const auto child = startChild(plan, shareMemory);
   if (!child) return child;
   failures->second.reset();
   if (how.callerLeavesSession) {

@@ -3,14 +3,16 @@
 
 #include <optional>
 
+#include "posix/exec_plan.h"
 #include "posix/launch.h"
 
 namespace procguard::posix {
 
-// Whether a child may run an ExecPlan in its parent's memory.
-bool hasUsableVfork();
+// Starts a child that runs the plan, in the caller's memory if that is allowed and the OS can.
+// Returns its pid, or -1 with errno set.
+os::Pid forkToRun(ExecPlan& plan, bool shareMemory);
 
-// Where there is no such vfork: a launch that does not copy the caller's memory. If it cannot do
+// Where it cannot: a launch that does not copy the caller's memory. If it cannot do
 // all that is asked, or fails, there is no child, and an ExecPlan does the work or finds the error.
 std::optional<os::Pid> launchWithoutFork(const os::Command& command, const Launch& how);
 
