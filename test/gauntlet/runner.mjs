@@ -18,16 +18,18 @@ export function spawnerNamed(name) {
  * `spawner` is the URL of a module whose default export is `(file, args, options) => ({ stop })`.
  * It gets `options`, with `timeout` added for that ending. The verdict is taken when the trees that
  * `awaited` selects are empty, or `patience` milliseconds after the ending.
+ * `runtime` is the command line that runs the host, if that is not to be Node.
  *
  * Resolves with the host's `status` and `stderr`, and for each shape a cell: whether anything
  * `survived`, whether the leader or its parent did, and what `stop` resolved with.
  */
-export async function runGauntlet({ spawner, options, shapes, ending, env, ...judging }) {
+export async function runGauntlet({ spawner, options, shapes, ending, env, runtime, ...judging }) {
   const specimens = createSpecimens(shapes.map(({ name }) => name));
   const gate = join(specimens[0].directory, 'gate');
   const trees = specimens.map(({ command, directory }) => ({ command, directory }));
   const plan = { spawner, options, trees, gate, inside: ending.inside };
-  const host = launchHost(process.execPath, [hostScript, JSON.stringify(plan)], { env });
+  const [file, ...flags] = runtime ?? [process.execPath];
+  const host = launchHost(file, [...flags, hostScript, JSON.stringify(plan)], { env });
   try {
     const containments = await host.next('started');
     for (const specimen of specimens) await specimen.ready();
