@@ -113,7 +113,9 @@ export function spawnError(failure: NativeFailure, command: Command): NodeJS.Err
   if (failure.syscall === 'keeper') return keeperError(failure);
   const error = systemError(failure.errno, `spawn ${command.file}`);
   if (failure.syscall === 'chdir') {
-    error.message += `: cannot enter the working directory ${JSON.stringify(command.cwd)}`;
+    // A Windows path keeps its single backslashes.
+    const shown = JSON.stringify(command.cwd).replaceAll('\\\\', '\\');
+    error.message += `: cannot enter the working directory ${shown}`;
   }
   return Object.assign(error, { path: command.file, spawnargs: command.argv.slice(1) });
 }

@@ -31,9 +31,21 @@ DWORD consoleFlags(bool shareTerminal, const std::vector<HANDLE>& stdio) {
   return CREATE_NO_WINDOW;
 }
 
+HearingCtrlC::HearingCtrlC() {
+  static std::mutex& mutex = *new std::mutex;
+  std::unique_lock lock(mutex);
+  if (ignoresCtrlC() && !hasConsole() && SetConsoleCtrlHandler(nullptr, FALSE)) {
+    changed_ = std::move(lock);
+  }
+}
+
+HearingCtrlC::~HearingCtrlC() {
+  if (changed_) SetConsoleCtrlHandler(nullptr, TRUE);
+}
+
 os::Result<Messenger> interrupt(const Jobs& jobs, const Interruption& how, int signal) {
-  // Children inherit deafness to Ctrl-C, and a new group starts with it. Ctrl-Break gets through.
-  const bool useBreak = signal == kSigBreak || how.group != 0 || ignoresCtrlC();
+  // Ctrl-Break gets through to those who are deaf to Ctrl-C, as a new group is.
+  const bool useBreak = signal == kSigBreak || how.group != 0 || (ignoresCtrlC() && hasConsole());
   os::Command command{
       .file = how.keeperPath,
       .argv = {"procguard-keeper", "interrupt", useBreak ? "break" : "c",

@@ -1,6 +1,7 @@
 // Which console a child gets, and asking a tree to end through it.
 #pragma once
 
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,19 @@ namespace procguard::win32 {
 
 // The flags for CreateProcess. None of them opens a window.
 DWORD consoleFlags(bool shareTerminal, const std::vector<HANDLE>& stdio);
+
+// Children inherit deafness to Ctrl-C, which a detached host has. While this object lives, a host
+// with no console, which no Ctrl-C can reach, is not deaf.
+class HearingCtrlC {
+ public:
+  HearingCtrlC();
+  HearingCtrlC(const HearingCtrlC&) = delete;
+  HearingCtrlC& operator=(const HearingCtrlC&) = delete;
+  ~HearingCtrlC();
+
+ private:
+  std::unique_lock<std::mutex> changed_;
+};
 
 struct Interruption {
   std::string keeperPath;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "win32/console.h"
 #include "win32/errors.h"
 #include "win32/text.h"
 
@@ -146,6 +147,7 @@ os::Result<Launched> launch(const os::Command& command, const LaunchOptions& opt
   const auto cwd = workingDirectory(command.cwd);
   if (!cwd) return cwd.error();
 
+  const HearingCtrlC inheritedByTheChild;
   Startup startup;
   if (const auto prepared = startup.prepare(options); !prepared) return prepared.error();
   PROCESS_INFORMATION child{};
