@@ -16,12 +16,14 @@ export async function doctor(): Promise<Outcome> {
     data: { ok, capabilities: found, checks },
     lines: [
       ...table(Object.entries(facts).map(([name, value]) => [name, String(value)])),
-      ...limits.map((limit): Line => ({ text: `limit: ${limit}`, colour: 'yellow' })),
+      ...limits
+        .flatMap((limit) => `limit: ${limit}`.split('\n'))
+        .map((text): Line => ({ text, colour: 'yellow' })),
       '',
       ...checks.map(
         ({ name, reason }): Line =>
           reason
-            ? { text: `FAIL  ${name}: ${reason}`, colour: 'red' }
+            ? { text: `FAIL  ${name}: ${reason.split('\n')[0]}`, colour: 'red' }
             : { text: `ok    ${name}`, colour: 'green' },
       ),
     ],

@@ -98,6 +98,6 @@ reporting(program, 'doctor', 'say what is guaranteed here, and test it', doctor)
 program.parseAsync().catch((error) => {
   // Commander has already explained its own errors.
   if (process.exitCode !== undefined) return;
-  complain(reasonOf(error));
+  reasonOf(error).split('\n').forEach(complain);
   process.exitCode = 1;
 });

@@ -19,6 +19,9 @@ const kinds = {
   proxy: { args: ['proxy'] },
 };
 const pidsOf = (processes) => processes.map(({ pid }) => pid);
+// For a moment after it starts, a process has no arguments to read.
+const hasArguments = async ({ pid }) => (await processInfo(pid)).argv?.length > 0;
+const ready = ({ identity }) => hasArguments(identity);
 
 /** A Node application with a script of its own. */
 function setUp(context) {
@@ -93,13 +96,13 @@ test("a bad pid file stops nothing else, and another owner's service is spared",
 test('restart brings back the restartable services as they were', async (context) => {
   const { ledger, script, scratch, services, run, restart } = setUp(context);
   const args = ['--no-warnings', script, 'serve', 'a b', ''];
-  const launch = { file: process.execPath, args, cwd: scratch, tags: { a: 'b' } };
+  const launch = { file: process.execPath, args, cwd: scratch, tags: { a: 'b' }, ready };
   const old = [await ledger.ensure('one', launch), await ledger.ensure('two', launch)];
   const supplied = await Promise.all([run(['serve', 'x']), run(['proxy'])]);
   await run(['serve', 'x']);
   const sweep = await services.stop({ pids: pidsOf(supplied) });
 
-  const { started, running, summary } = await restart(sweep);
+  const { started, running, summary } = await restart(sweep, { ready });
   expect([started.length, running]).toEqual([3, []]);
   expect(summary).toMatch(/^Restarted: daemon \(PID \d+\), daemon/);
   const argvs = await Promise.all(
@@ -181,6 +184,7 @@ if (process.platform === 'linux') {
   test('look-alikes are spared even when their pids are supplied', async (context) => {
     const { app, run, services } = binaryApp(context);
     const grep = start(context, 'grep', [app]).pid;
+    await until(() => hasArguments({ pid: grep }));
     const cases = [
       [await run(app, ['mcp']), 'not-a-service'],
       [await run(app, ['hook', 'serve']), 'not-a-service'],
@@ -216,8 +220,8 @@ if (process.platform === 'linux') {
     symlinkSync(app, link);
     writeFileSync(join(scratch, 'serve'), 'echo up; kill -STOP $$');
     const log = join(scratch, 'log');
-    const ready = () => readFileSync(log, 'utf8') !== '';
-    await ledger.ensure('web', { file: link, args: ['serve'], cwd: scratch, log, ready });
+    const isUp = () => readFileSync(log, 'utf8') !== '';
+    await ledger.ensure('web', { file: link, args: ['serve'], cwd: scratch, log, ready: isUp });
     rmSync(link);
     copyFileSync('/bin/sh', `${app}2`);
     symlinkSync(`${app}2`, link);
@@ -237,6 +241,7 @@ if (process.platform === 'linux') {
   test('a script given by a relative path is found', async (context) => {
     const { scratch, services } = setUp(context);
     const child = start(context, process.execPath, ['./app.cjs', 'serve'], { cwd: scratch });
+    await once(child.stdout, 'data');
     const { stopped } = await services.stop({ pids: [child.pid] });
     expect(stopped).toMatchObject([{ pid: child.pid, cwd: scratch }]);
   });
