@@ -6,6 +6,7 @@ namespace {
 constexpr size_t kMostQueuedBytes = size_t{2} * 1024 * 1024;
 // Small writes are joined while JavaScript is busy, so that they cost one event.
 constexpr size_t kLargestJoinedBytes = size_t{64} * 1024;
+constexpr os::Milliseconds kLongestBlock{100};
 
 }  // namespace
 
@@ -67,7 +68,8 @@ void Guarded::notifyThrough(std::function<void()> notify) {
 
 std::optional<TreeEvent> Guarded::next(bool block) {
   std::unique_lock lock(mutex_);
-  if (block) arrived_.wait(lock, [&] { return !events_.empty() || ended_; });
+  const auto hasNews = [&] { return !events_.empty() || ended_; };
+  if (block && !arrived_.wait_for(lock, kLongestBlock, hasNews)) return NothingYet{};
   if (events_.empty()) return std::nullopt;
   TreeEvent event = std::move(events_.front());
   events_.pop_front();

@@ -36,7 +36,10 @@ struct InputDrained {
 struct TimedOut {
   bool idle = false;
 };
-using TreeEvent = std::variant<StartOutcome, os::TreeUpdate, Output, InputDrained, TimedOut>;
+// Ends a long wait for an event: a Worker can be terminated only while it runs JavaScript.
+struct NothingYet {};
+using TreeEvent =
+    std::variant<StartOutcome, os::TreeUpdate, Output, InputDrained, TimedOut, NothingYet>;
 
 // Deadlines live here, not in JavaScript, so that they hold while the event loop is blocked.
 class Guarded final : public os::TreeSink, public std::enable_shared_from_this<Guarded> {

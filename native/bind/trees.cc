@@ -24,8 +24,8 @@ StartOutcome launch(os::TreeRequest& request, bool mayFallBack, bool hasLibuv,
     if (!keeperFailed || !mayFallBack) return {std::move(started)};
     keeperFailure = started.error();
     request.containment = os::Containment::Group;
+    os::armReaper(hasLibuv);
   }
-  os::armReaper(hasLibuv);
   return {os::startTree(request, guarded), keeperFailure};
 }
 
@@ -49,6 +49,8 @@ Napi::Value startTree(TreeOwner& owner, Info info) {
   const TreeId id = owner.add(guarded, given.Get("label").As<Napi::String>());
   guarded->enforce(deadlines);
   if (mode != "blocking") owner.stream(id);
+  // Here, since another thread might get to it only after the exit handlers have run.
+  if (request.containment != os::Containment::Tree) os::armReaper(hasLibuv);
 
   if (mode == "background") {
     runInBackground([request = std::move(request), mayFallBack, hasLibuv, guarded]() mutable {

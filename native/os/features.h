@@ -1,6 +1,7 @@
 // Which mechanisms this machine offers.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 namespace procguard::os {
@@ -28,5 +29,7 @@ Features features();
 // fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper", and on Windows
 // "host-descriptors" and "command-line-query".
 bool isDisabled(std::string_view mechanism);
+// That list. Other threads must not call getenv, which races with writes to `process.env`.
+const std::string& disabledMechanisms();
 
 }  // namespace procguard::os

@@ -38,7 +38,8 @@ void makeBlocking(int descriptor) {
 
 }  // namespace
 
-ExecPlan::ExecPlan(const os::Command& command, const Launch& how, int failurePipe, int gate)
+ExecPlan::ExecPlan(const os::Command& command, const Launch& how, int failurePipe,
+                   const DescriptorPair& gate)
     : command_(command),
       how_(how),
       failurePipe_(failurePipe),
@@ -74,8 +75,11 @@ void ExecPlan::takePlace() const {
     const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC));
     if (terminal) tcsetpgrp(terminal.get(), getpid());
   }
+  if (!gate_.first) return;
+  // With our copy of the other end open, we would wait for ever for a parent that was killed.
+  close(gate_.second.get());
   char go = 0;
-  if (gate_ != kNoDescriptor && read(gate_, &go, 1) != 1) fail({ECANCELED});
+  if (read(gate_.first.get(), &go, 1) != 1) fail({ECANCELED});
 }
 
 void ExecPlan::arrangeDescriptors() {

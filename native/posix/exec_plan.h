@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "posix/channels.h"
 #include "posix/launch.h"
 
 namespace procguard::posix {
@@ -18,8 +19,9 @@ struct ExecFailure {
 // threads, so it makes only async-signal-safe calls, and writes only to this object.
 class ExecPlan {
  public:
-  // The child waits for a byte on `gate`, if there is one.
-  ExecPlan(const os::Command& command, const Launch& how, int failurePipe, int gate);
+  // The child waits for a byte on the first end of `gate`, if that is open.
+  ExecPlan(const os::Command& command, const Launch& how, int failurePipe,
+           const DescriptorPair& gate);
 
   // Every signal must be blocked.
   [[noreturn]] void runInChild();
@@ -38,7 +40,7 @@ class ExecPlan {
   const os::Command& command_;
   const Launch& how_;
   int failurePipe_;
-  int gate_;
+  const DescriptorPair& gate_;
   std::vector<int> sources_;
   std::vector<std::string> candidates_;
   // One spare entry in front, for the shell that runs a script with no #! line.

@@ -16,8 +16,9 @@ bool GroupMembers::isEmpty() {
   // A member may have forked and exited while the table was read. Its child shows the next time.
   for (int pass = 0; pass < 2; ++pass) {
     const auto rows = list();
-    if (rows && rows->empty()) continue;
-    if (rows || descriptor_ || os::features().processTable) return false;
+    if (rows && rows->empty() && !isHidden_) continue;
+    if (descriptor_ || (rows ? !rows->empty() : os::features().processTable)) return false;
+    // Our unreaped leader keeps the group in being, so waiting would teach us nothing.
     blindSpot_ = kUnreadableTable;
   }
   // We are about to let go of the id. Whoever dodged both looks does not get away.
@@ -31,6 +32,7 @@ os::Result<std::vector<os::ProcessRow>> GroupMembers::list() {
   // If the group is there after the scan, its id was its own during the scan.
   const bool exists = send(0) != ESRCH;
   std::erase_if(*rows, [&](const os::ProcessRow& row) { return !exists || row.pgid != group_; });
+  isHidden_ = exists && rows->empty();
   for (const os::ProcessRow& row : *rows) {
     // Orphans land on a host that is PID 1, and nobody else there knows of them.
     const bool isOurOrphan = isOurChild_ && row.ppid == getpid() && row.pid != group_;

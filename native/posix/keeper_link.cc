@@ -1,8 +1,8 @@
 #include "posix/keeper_link.h"
 
 #include <csignal>
-#include <cstdlib>
 
+#include "os/features.h"
 #include "posix/channels.h"
 #include "posix/liveness.h"
 
@@ -16,9 +16,8 @@ constexpr int kStartSlices = 600;
 // The keeper's argv and environment say nothing of the command.
 os::Command keeperCommand(const std::string& path) {
   os::Command command{.file = path, .argv = {"procguard-keeper"}};
-  if (const char* disabled = std::getenv("PROCGUARD_DISABLE")) {
-    command.env.push_back(std::string("PROCGUARD_DISABLE=") + disabled);
-  }
+  const std::string& disabled = os::disabledMechanisms();
+  if (!disabled.empty()) command.env.push_back("PROCGUARD_DISABLE=" + disabled);
   return command;
 }
 

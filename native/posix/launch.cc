@@ -43,7 +43,7 @@ os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
   auto gate = how.callerLeavesSession ? makeSocketPair() : DescriptorPair();
   if (!gate) return gate.error();
 
-  ExecPlan plan(command, how, failures->second.get(), gate->first.get());
+  ExecPlan plan(command, how, failures->second.get(), *gate);
   // Changing user in shared memory would mark the caller as not dumpable.
   const bool shareMemory = !how.callerLeavesSession && !command.uid && !command.gid;
   const auto child = startChild(plan, shareMemory);

@@ -57,6 +57,7 @@ void onExit() {
   for (int waited = 0; posix::Sweep::isUnderWay() && waited < kLongestExitDelayMs; ++waited) {
     poll(nullptr, 0, 1);
   }
+  posix::PendingEntry::refuseFromNowOn();
   const posix::Sweep sweep;
 }
 

@@ -27,6 +27,7 @@ constexpr int kLongestWaitMs = 1000;
 std::atomic<ReaperSlot*> allSlots{nullptr};
 std::atomic<int> sweeps{0};
 std::atomic<int> pendingEntries{0};
+std::atomic<bool> refusing{false};
 
 struct FreeSlots {
   std::mutex mutex;
@@ -92,6 +93,8 @@ ReaperEntry::ReaperEntry(const ReaperTarget& target) : slot_(takeSlot()) {
 }
 
 ReaperEntry::~ReaperEntry() {
+  // A sweep that is under way may have passed the entry that replaces this one.
+  awaitSweeps();
   slot_.live.store(false);
   awaitSweeps();
   FreeSlots& free = freeSlots();
@@ -108,6 +111,14 @@ PendingEntry::PendingEntry() {
 
 PendingEntry::~PendingEntry() {
   --pendingEntries;
+}
+
+void PendingEntry::refuseFromNowOn() {
+  refusing = true;
+}
+
+bool PendingEntry::isRefused() const {
+  return refusing;
 }
 
 Sweep::Sweep() {

@@ -42,6 +42,10 @@ class PendingEntry {
   PendingEntry& operator=(const PendingEntry&) = delete;
   ~PendingEntry();
 
+  // Other threads run on for a while after the last sweep, and must start no child then.
+  static void refuseFromNowOn();
+  bool isRefused() const;
+
  private:
   // A handler on this thread would wait for itself.
   BlockedSignals blocked_;

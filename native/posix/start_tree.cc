@@ -64,6 +64,7 @@ os::Result<os::StartedTree> startDirect(const os::TreeRequest& request, StdioPla
   // With neither a group nor a table to walk, nothing could be guarded.
   if (!leadsGroup && !os::features().processTable) return os::Error{-ENOSYS, "listProcesses"};
   const PendingEntry untilRegistered;
+  if (untilRegistered.isRefused()) return os::Error{-ECANCELED, "fork"};
   const auto pid = launch(
       request.command, {.descriptors = stdio.forChild(),
                         .placement = leadsGroup ? Placement::OwnSession : Placement::CallersGroup});
