@@ -19,14 +19,18 @@ const catchable = endingsNamed(
   'SIGTERM with a blocked loop',
 );
 
+async function expectToPass(context, { command, env }, scenario) {
+  const [file, ...args] = [...command, player, scenario];
+  const host = startApplication(context, file, args, { env: { ...process.env, ...env } });
+  expect(await host.finished()).toEqual({ code: 0, signal: null, output: 'passed\n' });
+}
+
 // The scenarios are for a POSIX shell.
 if (process.platform !== 'win32') {
   describe.for(runtimes)('$name', ({ command, env }) => {
-    test.for(Object.keys(scenarios))('%s', async (scenario, context) => {
-      const [file, ...args] = [...command, player, scenario];
-      const host = startApplication(context, file, args, { env: { ...process.env, ...env } });
-      expect(await host.finished()).toEqual({ code: 0, signal: null, output: 'passed\n' });
-    });
+    test.for(Object.keys(scenarios))('%s', (scenario, context) =>
+      expectToPass(context, { command, env }, scenario),
+    );
 
     async function expectContained(containment, covered, ending) {
       const plan = { spawner: spawnerNamed('guarded'), options: { containment, gracePeriod: 50 } };
@@ -43,5 +47,16 @@ if (process.platform !== 'win32') {
       const grouped = shapes.filter(({ name }) => names.includes(name));
       return expectContained('group', grouped, ending);
     });
+  });
+
+  test('Deno needs only the documented permissions', (context) => {
+    const deno = runtimes.find(({ name }) => name === 'Deno');
+    const few = ['--allow-ffi', '--allow-read', '--allow-env', '--allow-sys'];
+    const command = deno.command.flatMap((word) => (word === '--allow-all' ? few : word));
+    return expectToPass(
+      context,
+      { ...deno, command },
+      'snapshots see the host and its descendants',
+    );
   });
 }
