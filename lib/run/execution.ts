@@ -3,6 +3,7 @@ import { ProcguardError } from '../errors/index.js';
 import { emptyReport, type Guard, type TreeGuard } from '../reaper/index.js';
 import type { StopReport } from '../signal/index.js';
 import {
+  callsForFallback,
   type ExitStatus,
   type Launch,
   launch,
@@ -68,7 +69,7 @@ export class Execution {
     const listener = (event: NativeTreeEvent): void => this.#accept(event);
     try {
       const started =
-        binding instanceof Error
+        binding instanceof Error && callsForFallback(binding)
           ? startPlainChild(binding, this.#plan, listener)
           : launch(binding, how, mode, listener);
       this.guard = started.guard;

@@ -29,6 +29,9 @@ export interface Launched {
   first: NativeTreeEvent;
 }
 
+// libuv's number on every POSIX system.
+const EMFILE = -24;
+
 let keeperProblem: ProcguardError | undefined;
 
 /** Why the last keeper that was tried did not run, if it did not. */
@@ -36,14 +39,20 @@ export function lastKeeperProblem(): ProcguardError | undefined {
   return keeperProblem;
 }
 
+/** A lack of descriptors is no reason to fall back: it fails this one command, as it would in Node. */
+export function callsForFallback(missing: ProcguardError): boolean {
+  return !/too many open files|no file descriptors/i.test(missing.message);
+}
+
 /** Throws ERR_PROCGUARD_UNAVAILABLE if `containment: 'tree'` was asked for and there is no keeper. */
 export function launch(
-  binding: Addon,
+  binding: Addon | ProcguardError,
   plan: Launch,
   mode: StartMode,
   listener: TreeListener,
 ): Launched {
   const { command, settings } = plan;
+  if (binding instanceof Error) return neverStarted(EMFILE, settings, listener);
   const isWindows = process.platform === 'win32';
   const keeper = tryKeeperPath();
   const wantsKeeper = settings.containment !== 'group';
@@ -51,10 +60,7 @@ export function launch(
   const useKeeper = wantsKeeper && typeof keeper === 'string';
 
   const resolved = isWindows ? toWindowsCommand(command) : command;
-  if (resolved instanceof Error) {
-    const failed = { errno: resolved.errno as number, syscall: 'spawn' };
-    return { guard: guardOver(undefined, settings, listener), first: { failed } };
-  }
+  if (resolved instanceof Error) return neverStarted(resolved.errno as number, settings, listener);
   hookHost();
   const request = {
     ...toPolicy(settings),
@@ -78,6 +84,11 @@ export function launch(
     listener(event);
   });
   return { guard, first };
+}
+
+function neverStarted(errno: number, settings: GuardSettings, listener: TreeListener): Launched {
+  const failed = { errno, syscall: 'spawn' };
+  return { guard: guardOver(undefined, settings, listener), first: { failed } };
 }
 
 export function guardOver(

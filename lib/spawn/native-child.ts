@@ -33,7 +33,7 @@ export function toExitStatus({ code, signal }: NonNullable<NativeTreeEvent['exit
 
 /** Starts the command through the addon, and has the child behave as one of Node's would. */
 export function startNativeChild(
-  binding: Addon,
+  binding: Addon | ProcguardError,
   plan: ChildPlan,
   listener: TreeListener,
 ): { child: ChildProcess; guard: TreeGuard } {
@@ -50,7 +50,7 @@ export function startNativeChild(
   guard.accept(first);
   if (first.started) attach(child, plan, first.started);
   if (first.failed) fail(child, plan, first.failed);
-  binding.claimPipes();
+  if (!(binding instanceof Error)) binding.claimPipes();
   return { child, guard };
 }
 

@@ -16,6 +16,7 @@ import { enforceLimits } from './child-limits.js';
 import { checkSpawnPermission, splitArguments, toCommand } from './command.js';
 import { type GuardOptions, toGuardSettings } from './guard-options.js';
 import { bindGuard, type ExitStatus, type GuardedChild } from './guarded-child.js';
+import { callsForFallback } from './launch.js';
 import { type ChildPlan, startNativeChild, toExitStatus } from './native-child.js';
 import { startPlainChild } from './plain-child.js';
 import { planStdio } from './stdio.js';
@@ -84,7 +85,9 @@ export function spawn(file: string, second?: unknown, third?: unknown): GuardedC
 
 function startChild(plan: ChildPlan, listener: TreeListener): ReturnType<typeof startNativeChild> {
   const binding = tryAddon();
-  if (!(binding instanceof Error)) return startNativeChild(binding, plan, listener);
+  if (!(binding instanceof Error && callsForFallback(binding))) {
+    return startNativeChild(binding, plan, listener);
+  }
   const plain = startPlainChild(binding, plan, listener);
   plain.guard.accept(plain.first);
   return plain;
