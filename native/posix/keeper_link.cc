@@ -26,6 +26,15 @@ bool isShortage(int code) {
   return code == -EAGAIN || code == -ENOMEM || code == -EMFILE || code == -ENFILE || code == -EBADF;
 }
 
+// No kernel takes a command of half a frame, and the keeper would refuse a larger frame unread.
+bool isOversized(const os::Command& command) {
+  size_t bytes = command.file.size() + command.cwd.size();
+  for (const auto* strings : {&command.argv, &command.env}) {
+    for (const std::string& text : *strings) bytes += text.size() + sizeof(char*);
+  }
+  return bytes > protocol::kLargestFrame / 2;
+}
+
 os::Error toError(const protocol::Failed& failed) {
   using Step = protocol::Failed::Step;
   if (failed.step == Step::Keeper) return {failed.code, os::kKeeperStep};
@@ -50,6 +59,7 @@ void KeeperLink::finish() const {
 
 os::Result<KeeperLink> launchKeeper(const std::string& keeperPath, protocol::Start request,
                                     const std::vector<int>& descriptors) {
+  if (isOversized(request.command)) return os::Error{-E2BIG, "execve"};
   auto ends = makeSocketPair();
   if (!ends) return ends.error();
 
