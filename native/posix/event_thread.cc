@@ -1,5 +1,7 @@
 #include "posix/event_thread.h"
 
+#include <fcntl.h>
+
 #include <array>
 #include <climits>
 #include <map>
@@ -97,6 +99,16 @@ int setAlarm() {
   return static_cast<int>(std::min<int64_t>(timeUntil(shared.alarm).count(), INT_MAX));
 }
 
+// If the host has closed one of 0 to 2, a descriptor of ours would take that number. The host's
+// output would then go into it, and a child would inherit it. Node does the same at startup.
+void plugStandardStreams() {
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (fcntl(stream, F_GETFD) >= 0) continue;
+    Descriptor plug(open("/dev/null", O_RDWR));
+    if (plug.get() <= STDERR_FILENO) plug.release();
+  }
+}
+
 [[noreturn]] void runLoop() {
   std::array<uint64_t, 64> ready{};
   for (;;) {
@@ -128,6 +140,7 @@ os::Result<std::unique_ptr<os::Subscription>> whenReady(int descriptor, Readines
 namespace procguard::os {
 
 Status startEventThread() {
+  posix::plugStandardStreams();
   posix::Loop& shared = posix::loop();
   const std::lock_guard lock(shared.mutex);
   if (shared.running) return Done{};
