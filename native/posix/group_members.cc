@@ -1,5 +1,6 @@
 #include "posix/group_members.h"
 
+#include <algorithm>
 #include <csignal>
 
 #include "os/features.h"
@@ -31,8 +32,10 @@ os::Result<std::vector<os::ProcessRow>> GroupMembers::list() {
   if (!rows) return rows;
   // If the group is there after the scan, its id was its own during the scan.
   const bool exists = send(0) != ESRCH;
+  const bool showsInit =
+      std::any_of(rows->begin(), rows->end(), [](const auto& row) { return row.pid == 1; });
   std::erase_if(*rows, [&](const os::ProcessRow& row) { return !exists || row.pgid != group_; });
-  isHidden_ = exists && rows->empty();
+  isHidden_ = exists && (rows->empty() || !showsInit);
   for (const os::ProcessRow& row : *rows) {
     // Orphans land on a host that is PID 1, and nobody else there knows of them.
     const bool isOurOrphan = isOurChild_ && row.ppid == getpid() && row.pid != group_;

@@ -30,7 +30,7 @@ class GroupMembers final : public Members {
   bool isOurChild_;
   // A member seen earlier. While it lasts, no scan is needed to know that the group is not empty.
   std::optional<os::ProcessRef> witness_;
-  // The group exists, yet the table shows not even a zombie in it, as under hidepid.
+  // The group exists, yet the table shows not even a zombie in it, or not PID 1, as under hidepid.
   bool isHidden_ = false;
   std::string blindSpot_;
 };
