@@ -119,7 +119,7 @@ static void hopper(void) {
 
 static void deep(void) {
   signal(SIGTERM, SIG_IGN);
-  for (int level = 0; level < 12; level++) {
+  for (long level = parameter(12); level > 0; level--) {
     descend();
     setsid();
   }
