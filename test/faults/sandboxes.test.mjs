@@ -75,7 +75,9 @@ inEachMode((mode) => {
       const result = await survive(context, input, useEverything);
       expect(result).toMatchObject({ echoed: ECHOED, containment: mode.containment });
       // A group's zombie leader can be told from its live members only through /proc.
-      const blind = mode.containment === 'group' && visible !== true;
+      // Under hidepid that matters only if the leader hid before its group could be pinned.
+      const blind =
+        mode.containment === 'group' && (hidden ? result.stopped.unverified : visible !== true);
       const admitted = { survivors: [], unverified: expect.stringContaining('process table') };
       expect(result.stopped).toMatchObject(blind ? admitted : SEEN_EMPTY);
       if (hidden) expect(result.readable).toMatch(/^(ENOENT|EPERM)$/);
