@@ -127,8 +127,7 @@ function defaultShell(): string {
 function toEnvironment(given: NodeJS.ProcessEnv | undefined): string[] {
   const env = given || process.env;
   const pairs: string[] = [];
-  // Inherited properties count, as they do in Node.
-  for (const name in env) {
+  for (const name of variableNames(env)) {
     const value = env[name];
     if (value === undefined) continue;
     const pair = `${name}=${value}`;
@@ -141,4 +140,15 @@ function toEnvironment(given: NodeJS.ProcessEnv | undefined): string[] {
   const coverage = given && !('NODE_V8_COVERAGE' in given) && process.env.NODE_V8_COVERAGE;
   if (coverage) pairs.push(`NODE_V8_COVERAGE=${coverage}`);
   return pairs;
+}
+
+// Inherited properties count, as they do in Node.
+function variableNames(env: NodeJS.ProcessEnv): string[] {
+  // Enumerating process.env asks the OS twice more about each variable, and takes three times as long.
+  const isLive = env === process.env;
+  const names = isLive ? Object.getOwnPropertyNames(env) : [];
+  for (const name in isLive ? Object.getPrototypeOf(env) : env) {
+    if (!isLive || !Object.hasOwn(env, name)) names.push(name);
+  }
+  return names;
 }

@@ -64,8 +64,9 @@ os::Result<os::Pid> launch(const os::Command& command, const Launch& how) {
 
 Leader describeLeader(os::Pid child, const os::Command& command) {
   const auto row = os::readProcess(child, os::Detail::Identity);
+  const bool hasImage = row && row->image && !row->image->path.empty();
   return {row ? row->ref() : os::ProcessRef{.pid = child},
-          row && row->image ? *row->image : os::Image{.path = findExecutable(command)}};
+          hasImage ? *row->image : os::Image{.path = findExecutable(command)}};
 }
 
 }  // namespace procguard::posix

@@ -1,7 +1,7 @@
 // Where spawn does better than Node on purpose. docs/spawning.md lists these.
 import { ChildProcess, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, copyFileSync, openSync } from 'node:fs';
+import { closeSync, copyFileSync, openSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { reaper, spawn } from 'procguard';
@@ -53,6 +53,17 @@ describe.for(['tree', 'group'])('%s', (containment) => {
     child.stdin.end('in');
     expect(await Promise.all([text(child.stdout), text(child.stderr)])).toEqual(['in', 'err\n']);
     await child.ended;
+  });
+
+  test('a child that has already exited still has an identity with its executable', async () => {
+    for (let attempt = 0; attempt < 100; attempt++) {
+      const child = spawn('true', { containment });
+      await child.ended;
+      expect(child.identity).toMatchObject({
+        pid: child.pid,
+        executable: realpathSync('/bin/true'),
+      });
+    }
   });
 
   test('death by a real-time signal is no success', async () => {
