@@ -95,7 +95,10 @@ void JobTree::terminateWith(int signal) {
 }
 
 void JobTree::noteTargets(const std::vector<PinnedProcess>& live) {
-  for (const PinnedProcess& member : live) targets_.emplace(keyOf(member), member);
+  for (const PinnedProcess& member : live) {
+    // One that is still being created has no name yet, and may turn out to be conhost.exe.
+    if (!member.name.empty()) targets_.emplace(keyOf(member), member);
+  }
 }
 
 std::optional<os::StopReport> JobTree::endOrKeepWatching() {

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { test } from 'node:test';
+import { setTimeout as delay } from 'node:timers/promises';
 import { capabilities, guard, reaper, spawn } from 'procguard';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { pidsOf, STUBBORN_TREE, startUnguarded } from './support/children.mjs';
@@ -39,6 +40,14 @@ test('a stop names the whole tree, sees it gone, and spares another', async (t) 
   assert.deepEqual(pidsOf(reaper.list().map(({ identity }) => identity)), [other.child.pid]);
   await reaper.stopAll();
   await other.roll.allGone();
+});
+
+test('a stop while the child is still starting names only the child', async () => {
+  for (let pause = 0; pause < 40; pause += 2) {
+    const child = spawn(node, ['-e', 'process.stdin.resume()']);
+    await delay(pause);
+    assert.deepEqual(pidsOf((await child.stop({ gracePeriod: 0 })).stopped), [child.pid]);
+  }
 });
 
 test('a second stop shortens the first, and a deaf leader dies of SIGKILL', async (t) => {
