@@ -54,6 +54,12 @@ target_compile_definitions(procguard PRIVATE
   NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
   NODE_ADDON_API_DISABLE_DEPRECATED NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 
+# Parsing these is most of the cost of a file. The node-gyp build still finds a missing include.
+target_precompile_headers(procguard-os PUBLIC
+  <algorithm> <array> <atomic> <chrono> <functional> <map> <memory> <mutex> <optional> <span>
+  <string> <string_view> <unordered_map> <variant> <vector>)
+target_precompile_headers(procguard PRIVATE <napi.h>)
+
 if(PROCGUARD_PLATFORM STREQUAL linux)
   target_link_options(procguard-os INTERFACE -Wl,--gc-sections)
   # Our threads and signal handlers outlive the Worker that loaded the addon.
