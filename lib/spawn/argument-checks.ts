@@ -8,9 +8,10 @@ export function checkNoNul(name: string, value: unknown): void {
   }
 }
 
+/** Each is checked as the text that it becomes: a NUL in a nested array would start a new argument. */
 export function checkArguments(name: string, values: readonly unknown[]): void {
   for (let index = 0; index < values.length; index++)
-    checkNoNul(`${name}[${index}]`, values[index]);
+    checkNoNul(`${name}[${index}]`, String(values[index]));
 }
 
 export function toPath(name: string, value: unknown): string {

@@ -153,7 +153,9 @@ class GuardedChildProcess extends EventEmitter implements Guard {
   }
 
   [Symbol.dispose](): void {
-    stopChild(this as unknown as ChildProcess, signalNumber('SIGTERM'));
+    // Unlike `kill`, this leaves a released leader alone.
+    const child = this as unknown as ChildProcess;
+    if (stateOf(this).guard.beginStop(signalNumber('SIGTERM'))) noteKilled(child, isRunning(child));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -5,6 +5,7 @@ import { childProcess } from './builtins.js';
 
 interface StreamInternals {
   fd?: unknown;
+  encrypted?: boolean;
   handle?: { fd?: unknown };
   _handle?: { fd?: unknown };
 }
@@ -22,8 +23,10 @@ export interface CloseCount {
 
 /** The descriptor under a file stream or a socket. */
 export function descriptorOfStream(stream: unknown): number | undefined {
-  const { fd, handle, _handle } = stream as StreamInternals;
+  const { fd, handle, _handle, encrypted } = stream as StreamInternals;
   if (typeof fd === 'number') return fd;
+  // A TLS socket's descriptor carries cipher text. Node refuses it too.
+  if (encrypted) return undefined;
   const native = (handle ?? _handle)?.fd;
   return typeof native === 'number' && native >= 0 ? native : undefined;
 }

@@ -2,8 +2,10 @@
 import { ChildProcess, execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, copyFileSync, openSync, realpathSync } from 'node:fs';
+import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { connect } from 'node:tls';
 import { reaper, spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { isAlive } from '../helpers/processes.mjs';
@@ -150,4 +152,27 @@ test('importing does nothing, and import and require share one state', () => {
   expect(
     execFileSync(process.execPath, ['--input-type=module', '-e', script], { encoding: 'utf8' }),
   ).toBe('true true\n');
+});
+
+test.for([false, true])(
+  'a NUL in an argument that is no string is refused (shell: %s)',
+  (shell) => {
+    for (const argument of [['a\0--b'], Buffer.from('a\0--b')]) {
+      expect(() => spawn('true', [argument], { shell })).toThrow(/args\[0\].*null bytes/);
+    }
+  },
+);
+
+test('a TLS socket as stdio is refused before anything starts', async (context) => {
+  const path = join(scratchDirectory(context), 'socket');
+  const server = createServer((peer) => peer.on('error', () => {}).resume()).listen(path);
+  const socket = connect({ path });
+  context.onTestFinished(() => {
+    socket.destroy();
+    server.close();
+  });
+  await once(socket, 'connect');
+  const before = reaper.list().length;
+  expect(() => spawn('true', { stdio: [socket] })).toThrow(/stdio/);
+  expect(reaper.list()).toHaveLength(before);
 });

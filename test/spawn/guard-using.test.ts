@@ -23,3 +23,13 @@ test('using starts the stop', async (context) => {
   expect(await child.ended).toMatchObject({ forced: true });
   expect(tree.alive).toBe(false);
 });
+
+test('using leaves a released child alone', async () => {
+  const child = spawn('cat');
+  {
+    using guard = child;
+    guard.release();
+  }
+  child.stdin.end();
+  expect([child.killed, await child.exited]).toEqual([false, { code: 0, signal: null }]);
+});
