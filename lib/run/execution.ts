@@ -11,7 +11,7 @@ import {
   startPlainChild,
   toExitStatus,
 } from '../spawn/index.js';
-import { feedInput, type InputFeed } from './input.js';
+import { absorbLateErrors, feedInput, type InputFeed } from './input.js';
 import { Outputs } from './outputs.js';
 import type { RunPlan } from './plan.js';
 import { explain } from './reason.js';
@@ -49,6 +49,7 @@ export class Execution {
   /** `how` is the plan, perhaps with its working directory spelled out. */
   start(how: Launch, mode: StartMode): void {
     const { signal, input } = this.#plan.options;
+    absorbLateErrors(input);
     if (signal?.aborted) {
       this.#onAbort();
       this.#settle();

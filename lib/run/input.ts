@@ -9,6 +9,13 @@ export interface InputFeed {
   detach(): void;
 }
 
+/** A stream that fails after the command has ended, or has failed to start, must not end the host. */
+export function absorbLateErrors(input: RunOptions['input']): void {
+  if (isStream(input)) input.off('error', ignore).on('error', ignore);
+}
+
+function ignore(): void {}
+
 export function feedInput(
   input: NonNullable<RunOptions['input']>,
   driver: TreeDriver,

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import type { StringDecoder } from 'node:string_decoder';
 import { Capture } from './capture.js';
 import type { RunPlan } from './plan.js';
@@ -9,25 +10,29 @@ type Kept = Pick<RunResult<string | Buffer>, 'stdout' | 'stderr' | 'droppedBytes
 export class Outputs {
   readonly #plan: RunPlan;
   readonly #captures: Record<OutputStream, Capture>;
+  readonly #onOutput: RunPlan['options']['onOutput'];
   readonly #decoders = new Map<OutputStream, StringDecoder>();
 
   constructor(plan: RunPlan) {
     this.#plan = plan;
+    // The addon's events come outside the caller's async context.
+    const { onOutput } = plan.options;
+    this.#onOutput = onOutput && AsyncResource.bind(onOutput.bind(plan.options));
     this.#captures = { stdout: new Capture(plan.maxOutput), stderr: new Capture(plan.maxOutput) };
   }
 
   /** Throws what `onOutput` throws. */
   add(stream: OutputStream, chunk: Buffer): void {
-    const text = this.#plan.options.onOutput && this.#decoder(stream).write(chunk);
+    const text = this.#onOutput && this.#decoder(stream).write(chunk);
     this.#captures[stream].add(chunk);
-    if (text) this.#plan.options.onOutput?.(text, stream);
+    if (text) this.#onOutput?.(text, stream);
   }
 
   /** Passes on the start of a character that never got its end. Throws what `onOutput` throws. */
   flush(): void {
     for (const [stream, decoder] of this.#decoders) {
       const text = decoder.end();
-      if (text) this.#plan.options.onOutput?.(text, stream);
+      if (text) this.#onOutput?.(text, stream);
     }
   }
 

@@ -64,7 +64,9 @@ export function planRun(file: string, second: unknown, third: unknown): RunPlan 
 }
 
 export function isStream(input: unknown): input is import('node:stream').Readable {
-  return typeof (input as { pipe?: unknown } | null | undefined)?.pipe === 'function';
+  // A Writable and an execa subprocess have `pipe` too.
+  const { pipe, resume } = (input ?? {}) as { pipe?: unknown; resume?: unknown };
+  return typeof pipe === 'function' && typeof resume === 'function';
 }
 
 function checkOutputOptions({ onOutput, mergeOutput, check }: RunOptions, encoding: string): void {
@@ -93,7 +95,8 @@ function planCapture({
   mergeOutput,
 }: RunOptions): Pick<ChildPlan, 'entries' | 'slots'> {
   const { entries, slots: given } = planStdio(stdio);
-  const isPipe = (slot: number | undefined): boolean => slot === Slot.pipe || slot === Slot.duplex;
+  const isPipe = (slot: number | undefined): boolean =>
+    slot === Slot.pipe || slot === Slot.duplex || slot === Slot.overlapped;
   if (given.includes(Slot.ipc) || given.slice(3).some(isPipe)) {
     throw invalidValue(
       'options.stdio',

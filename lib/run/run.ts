@@ -1,4 +1,4 @@
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, realpathSync } from 'node:fs';
 import { isAbsolute, resolve, sep } from 'node:path';
 import { addon } from '../binding/index.js';
 import { invalidType } from '../errors/index.js';
@@ -89,7 +89,8 @@ function forAnotherThread(plan: RunPlan): Launch | undefined {
   if (slots.some((slot) => slot > 2)) return undefined;
   if (command.cwd !== undefined && isAbsolute(command.cwd)) return plan;
   try {
-    const here = process.cwd();
+    // `process.cwd()` is cached: after a rename, it may name another directory.
+    const here = process.platform === 'win32' ? process.cwd() : realpathSync.native('.');
     accessSync(here, constants.X_OK);
     // On POSIX, `..` after a symbolic link is for the kernel to resolve.
     const cwd =

@@ -125,7 +125,7 @@ export function spawnError(failure: NativeFailure, command: Command): NodeJS.Err
   const error = systemError(failure.errno, `spawn ${command.file}`);
   if (failure.syscall === 'chdir') {
     // A Windows path keeps its single backslashes.
-    const shown = JSON.stringify(command.cwd).replaceAll('\\\\', '\\');
+    const shown = JSON.stringify(command.cwd ?? '.').replaceAll('\\\\', '\\');
     error.message += `: cannot enter the working directory ${shown}`;
   }
   return Object.assign(error, { path: command.file, spawnargs: command.argv.slice(1) });

@@ -83,3 +83,8 @@ test('probe gives a value, or a reason once its time is up', async () => {
   assert.equal(late.ok, false);
   assert.match(late.reason, /time/i);
 });
+
+test("'overlapped' output is captured as that of 'pipe' is", async () => {
+  const { stdout } = await run(node, ['-p', '"out"'], { stdio: 'overlapped' });
+  assert.equal(stdout, 'out\n');
+});

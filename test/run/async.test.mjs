@@ -1,11 +1,12 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { execFileSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { PassThrough, Readable } from 'node:stream';
+import { PassThrough, Readable, Writable } from 'node:stream';
 import { reaper, run, runSync } from 'procguard';
 import { afterEach, expect, test } from 'vitest';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
-import { scratchDirectory } from '../helpers/scratch.mjs';
+import { fixture, scratchDirectory } from '../helpers/scratch.mjs';
 
 function block(milliseconds) {
   Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
@@ -132,3 +133,33 @@ test.for(['run', 'runSync'])(
     await untilGone(pid);
   },
 );
+
+test('onOutput runs in the async context of the call', async () => {
+  const storage = new AsyncLocalStorage();
+  const seen = [];
+  const onOutput = () => seen.push(storage.getStore());
+  await storage.run('request', () => run('echo', [], { onOutput }));
+  expect(seen).toEqual(['request']);
+});
+
+test('input that cannot be read from is refused before anything starts', async () => {
+  await expect(run('cat', [], { input: new Writable() })).rejects.toThrow(/options\.input/);
+});
+
+test.for([
+  ['has ended', 'true', undefined],
+  ['cannot start', '/absent/program', undefined],
+  ['was aborted beforehand', 'true', AbortSignal.abort()],
+])('input that fails once the command %s is no uncaught error', async ([, file, signal]) => {
+  const input = new PassThrough();
+  await run(file, [], { input, signal });
+  await run(file, [], { input, signal });
+  expect(() => input.emit('error', new Error('late'))).not.toThrow();
+  expect(input.listenerCount('error')).toBe(1);
+});
+
+test('run follows a working directory that is renamed, and settles if it is removed', (context) => {
+  const script = fixture('shifting-directory.mjs');
+  const output = execFileSync(process.execPath, [script], { cwd: scratchDirectory(context) });
+  expect(JSON.parse(output)).toEqual({ ranIn: 'renamed', settled: 20 });
+});
