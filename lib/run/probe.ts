@@ -17,6 +17,7 @@ export async function probe<T>(
   args: readonly string[],
   options: ProbeOptions<T>,
 ): Promise<ProbeResult<Awaited<T>>> {
+  if (options === undefined) checkFunction('options.parse', undefined);
   checkObject('options', options);
   const { parse, timeout = DEFAULT_TIMEOUT, disclaim = true, encoding } = options;
   checkFunction('options.parse', parse);

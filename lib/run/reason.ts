@@ -28,7 +28,7 @@ export function explain(
   const { timeout, idleTimeout } = plan.options;
   switch (result.outcome) {
     case 'spawn-failed':
-      return `${name} could not be started: ${messageOf(result.error)}`;
+      return `${name} could not be started: ${messageOf(result.error)}${shellHint(plan, result.error)}`;
     case 'timeout':
       return `${name} timed out after ${timeout} ms`;
     case 'idle-timeout':
@@ -47,4 +47,9 @@ function lastWords(stderr: string | Buffer): string {
   const end = String(stderr.slice(-LONGEST_PART * 20)).trimEnd();
   const line = oneLine(end.slice(end.lastIndexOf('\n') + 1));
   return line ? `: ${line}` : '';
+}
+
+function shellHint({ name, command }: RunPlan, error: NodeJS.ErrnoException | undefined): string {
+  const isCommandLine = error?.code === 'ENOENT' && command.argv.length === 1 && name.includes(' ');
+  return isCommandLine ? ' (pass arguments as an array, or set shell: true)' : '';
 }

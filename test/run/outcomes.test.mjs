@@ -54,6 +54,7 @@ describe.for(forms)('%s', ([, call, containment]) => {
 
   test.for([
     ['procguard-absent', [], {}, 'ENOENT', /procguard-absent/],
+    ['echo hi', [], {}, 'ENOENT', /shell: true/],
     ['true', [], { cwd: 'absent-directory' }, 'ENOENT', /"absent-directory"/],
     ['true', ['x'.repeat(2 ** 20)], {}, 'E2BIG', /E2BIG/],
   ])('a failure to spawn %s is never a timeout', async ([file, args, options, code, reason]) => {

@@ -38,6 +38,6 @@ test('after 3 s by default, a tree that ignores SIGTERM and hides is gone', asyn
 });
 
 test('misuse rejects', async () => {
-  await expect(probe('true', [], {})).rejects.toThrow(/parse.*function/);
+  await expect(probe('true', [])).rejects.toThrow(/parse.*function/);
   await expect(probe('true', [], { parse, timeout: 0 })).rejects.toThrow(RangeError);
 });
