@@ -1,5 +1,6 @@
 // Hosts from which the kernel withholds /proc or pidfds.
 import { constants } from 'node:os';
+import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { specimen } from '../gauntlet/specimen.mjs';
 import { shell } from '../identity/scenario.mjs';
@@ -14,7 +15,11 @@ import {
   treeOf,
 } from './support.mjs';
 
-const withoutProc = () => shell('mount -t tmpfs none /proc && exec "$@"');
+// A Node that is linked against $ORIGIN would find its libraries through /proc.
+function withoutProc() {
+  const origin = `LD_ORIGIN_PATH=${dirname(process.execPath)}`;
+  return [...shell('mount -t tmpfs none /proc && exec "$@"'), 'env', origin];
+}
 
 // A process that is not dumpable is hidden even from its own user, unless that has capabilities or
 // is in the mount's group, which is root's by default.
