@@ -5,7 +5,7 @@ source "$(dirname "$0")/../common.sh"
 npm run --silent soak -- --count 10000
 npm run --silent soak -- --count 2000 --rewind-pids
 
-verdicts=$(npm run --silent soak -- --count 200 --patience 3000 --sabotage 2>/dev/null) && exit 1
+verdicts=$(npm run --silent soak -- --count 1000 --patience 3000 --sabotage 2>/dev/null) && exit 1
 for check in spawns bystanders survivors zombies unsettled misreported descriptors threads heap resident; do
   grep -q "^FAIL  $check " <<<"$verdicts" || { echo "Sabotage did not fail $check: $verdicts" && exit 1; }
 done

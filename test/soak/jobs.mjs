@@ -62,7 +62,6 @@ export class Jobs {
       for (const number of queue) await (await this.begin(jobNumbered(this.seed, number))).end();
     };
     await Promise.all(Array.from({ length: lanes }, lane));
-    while (this.#retired.length > 0) this.#poke(this.#retired.pop());
   }
 
   /** Resolves when all the trees are complete and alive. */

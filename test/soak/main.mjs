@@ -38,7 +38,7 @@ function readSettings() {
     return fail(`--${name} must be an integer of at least ${least}, not "${values[name]}"`);
   };
   return {
-    count: integer('count', 100),
+    count: integer('count', 1000),
     seed: integer('seed', 0),
     patience: integer('patience', 1),
     rewindPids: values['rewind-pids'],
