@@ -88,7 +88,7 @@ export class Jobs {
       if (outcome) this.judge(job, slot, outcome);
       if (slot && !hasPulse(slot)) this.slots.unshift(slot);
       if (outcome && guard?.identity) this.#retired.push(guard);
-      if (this.#retired.length > RETIREMENT) this.#poke(this.#retired.shift());
+      if (this.#retired.length > RETIREMENT) this.#poke();
     };
     return { guard, slot, end };
   }
@@ -113,11 +113,16 @@ export class Jobs {
     this.complain('misreported', `${describe(job)}: ${JSON.stringify({ ...outcome, report })}`);
   }
 
-  // Callers keep handles too long. By now the pid is often somebody else's.
-  #poke(guard) {
+  // Callers keep handles too long. This picks one whose pid is somebody else's by now, if a few
+  // looks find one, and otherwise the oldest.
+  #poke() {
+    const retaken = this.#retired.findIndex(
+      ({ identity }, index) => index % 32 === 0 && existsSync(`/proc/${identity.pid}`),
+    );
+    const [guard] = this.#retired.splice(Math.max(retaken, 0), 1);
     const { identity } = guard;
     this.tally.pokes++;
-    if (existsSync(`/proc/${identity.pid}`)) this.tally.pokesAtStrangers++;
+    if (retaken >= 0) this.tally.pokesAtStrangers++;
     void guard.stop({ gracePeriod: 0 });
     const claims = [guard.signalTree('SIGKILL'), guard.kill?.('SIGKILL'), guard.kill?.('SIGUSR1')];
     if (claims.includes(true) || signalProcess(identity, 'SIGKILL') === 'sent') {
