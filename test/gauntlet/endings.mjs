@@ -2,6 +2,7 @@
 //   inside   What the host does when told to go: an action of hosts/gauntlet.mjs.
 //   signal   What the host is then sent, or its whole group with `toGroup`.
 //   status   How the host must end. Without one it lives on, and must then exit by itself.
+//   killAfter  For a host that may hang: milliseconds until it gets SIGKILL as well.
 //   abrupt   No code can run in the host.
 
 export const killedBy = (signal) => ({ code: null, signal });

@@ -49,11 +49,12 @@ export async function runGauntlet({ spawner, options, shapes, ending, env, runti
   }
 }
 
-async function applyEnding(host, { inside, signal, toGroup, status }) {
+async function applyEnding(host, { inside, signal, toGroup, status, killAfter }) {
   if (inside) host.go();
   const hostAnswers = inside && (signal || !status);
   const answer = hostAnswers ? await host.next('done') : {};
   if (signal) (toGroup ? host.killGroup : host.kill)(signal);
+  if (killAfter) setTimeout(() => host.kill('SIGKILL'), killAfter).unref();
   if (status) await until(() => !host.running, 'the host has ended');
   return answer;
 }
