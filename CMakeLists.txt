@@ -42,6 +42,8 @@ else()
   # Zig builds its C++ runtime at the level that the link asks for.
   add_compile_options(-g0)
   add_link_options(-O2 -s)
+  list(APPEND addon_sources native/release/no_demangler.cc)
+  list(APPEND keeper_sources native/release/no_demangler.cc)
 endif()
 
 add_library(procguard-os STATIC ${os_sources})
@@ -66,7 +68,7 @@ if(PROCGUARD_PLATFORM STREQUAL linux)
   target_link_options(procguard PRIVATE -Wl,-z,nodelete)
   target_link_options(procguard-keeper PRIVATE $<$<BOOL:${PROCGUARD_STATIC_KEEPER}>:-static>)
 elseif(PROCGUARD_PLATFORM STREQUAL darwin)
-  target_link_options(procguard-os INTERFACE -Wl,-dead_strip)
+  target_link_options(procguard-os INTERFACE -Wl,-dead_strip -Wl,-x)
   target_link_options(procguard PRIVATE -Wl,-undefined,dynamic_lookup)
 else()
   target_compile_definitions(procguard-os PUBLIC
