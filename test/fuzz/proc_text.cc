@@ -1,0 +1,60 @@
+#include "linux/proc_text.cc"
+
+#include "fuzz.h"
+
+using namespace procguard::procfs;
+
+namespace {
+
+constexpr std::string_view kStatTail =
+    ") S 7 8 9 0 -1 4194304 1 0 0 0 3 4 0 0 20 0 1 0 555 1 66 1 1 1 1 0 0 0 0 0 0 0 0 0 17 0\n";
+
+// A process chooses its own name, and must not be able to forge a field with it.
+void checkAsName(std::string_view name) {
+  const std::string text = "42 (" + std::string(name) + std::string(kStatTail);
+  const auto stat = parseStat(text);
+  REQUIRE(stat && stat->name == name && stat->isProcess);
+  REQUIRE(stat->ppid == 7 && stat->pgid == 8 && stat->sid == 9 && stat->startTicks == 555);
+}
+
+// Random bytes rarely make 36 good fields, so the input also replaces part of a good line.
+void checkAsFields(std::string_view input) {
+  if (input.empty()) return;
+  std::string text = "42 (name" + std::string(kStatTail);
+  text.replace(static_cast<uint8_t>(input[0]) % text.size(), 1, input.substr(1));
+  parseStat(text);
+}
+
+void checkPidListInPieces(std::string_view text) {
+  std::vector<int> whole;
+  std::vector<int> pieced;
+  parsePidList(text, [&](int pid) { whole.push_back(pid); });
+  const auto add = [&](int pid) { pieced.push_back(pid); };
+  std::string rest(parsePidList(text.substr(0, text.size() / 2), add));
+  parsePidList(rest += text.substr(text.size() / 2), add);
+  REQUIRE(whole == pieced);
+  for (const int pid : whole) REQUIRE(pid > 0);
+}
+
+void checkArguments(std::string_view text) {
+  const std::vector<std::string> arguments = splitArguments(text);
+  std::string joined;
+  for (const std::string& argument : arguments) joined += argument + '\0';
+  REQUIRE(joined.starts_with(text) && joined.size() <= text.size() + 1);
+  REQUIRE(arguments.empty() || hasEntry(text, arguments.back()));
+}
+
+}  // namespace
+
+void fuzz(std::string_view input) {
+  parseStat(input);
+  parseBootOffset(input);
+  parseBootOffset("boottime " + std::string(input));
+  REQUIRE(parsePid(input).value_or(1) > 0);
+  REQUIRE(parseNativePid(input).value_or(1) > 0);
+  REQUIRE(parseNativePid("NStgid:" + std::string(input)).value_or(1) > 0);
+  checkAsName(input);
+  checkAsFields(input);
+  checkPidListInPieces(input);
+  checkArguments(input);
+}
