@@ -10,7 +10,7 @@
 namespace procguard::posix {
 namespace {
 
-constexpr Milliseconds kLongestPoll{100};
+constexpr Milliseconds kLongestExitPoll{100};
 
 class ExitWatch : public std::enable_shared_from_this<ExitWatch> {
  public:
@@ -44,7 +44,7 @@ class ExitWatch : public std::enable_shared_from_this<ExitWatch> {
   void poll() {
     if (hasExited_()) return fire();
     const std::lock_guard lock(mutex_);
-    if (callback_) pollAfter(backoff_.next(kLongestPoll));
+    if (callback_) pollAfter(backoff_.next(kLongestExitPoll));
   }
 
   void pollAfter(Milliseconds pause) {

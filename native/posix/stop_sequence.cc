@@ -86,7 +86,7 @@ void StopSequence::force() {
   record(std::move(killed));
 }
 
-void StopSequence::record(std::vector<os::Member> members) {
+void StopSequence::record(std::vector<os::Member>&& members) {
   if (state_ == State::Besieging) return;
   for (os::Member& member : members) {
     if (addressed_.size() == kMostNamed) return;

@@ -32,7 +32,7 @@ class StopSequence {
 
   void signalPolitely();
   void force();
-  void record(std::vector<os::Member> members);
+  void record(std::vector<os::Member>&& members);
   Clock::time_point patienceEnd() const;
   os::StopReport report(std::vector<os::Member> survivors);
 

@@ -6,7 +6,7 @@ namespace procguard::keeper {
 
 Sleeper::Sleeper() {
   sigfillset(&whileAsleep_);
-  sigprocmask(SIG_SETMASK, &whileAsleep_, nullptr);
+  pthread_sigmask(SIG_SETMASK, &whileAsleep_, nullptr);
 }
 
 void Sleeper::wakeOn(int signal, Handler handler) {

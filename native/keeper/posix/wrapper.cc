@@ -58,6 +58,7 @@ int complain(int status, std::string text) {
 }
 
 int complainOfStart(os::Error error, const std::string& file) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): no other thread calls it.
   const std::string reason = std::strerror(-error.code);
   if (std::string_view(error.call) == os::kKeeperStep) {
     return complain(kOwnFailure, "cannot start the keeper: " + reason);
@@ -98,7 +99,7 @@ int mirror(const os::ExitStatus& status) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, *status.signal);
-  sigprocmask(SIG_UNBLOCK, &only, nullptr);
+  pthread_sigmask(SIG_UNBLOCK, &only, nullptr);
   kill(getpid(), *status.signal);
   return 128 + *status.signal;
 }
