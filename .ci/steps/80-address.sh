@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# The suite, or the named part of it, under AddressSanitizer and UndefinedBehaviorSanitizer.
+source "$(dirname "$0")/../common.sh"
+source .ci/sanitized.sh
+
+left_out=(
+  # They test where the shipped binaries are found, which PROCGUARD_BINARIES overrides.
+  'test/bundling/**' test/package/{locating,run-bit}.test.mjs
+  # Bun and Deno do not link the sanitizer's runtime.
+  'test/runtimes/**'
+)
+test_sanitized address "${left_out[@]/#/--exclude=}" "$@"
