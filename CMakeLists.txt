@@ -37,9 +37,10 @@ add_compile_options(
   -Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${PROCGUARD_WERROR}>:-Werror>)
 
 if(PROCGUARD_SANITIZE)
+  # The vptr check opens a pipe, and reports a bad object when no descriptor is free.
   add_compile_options(
     -fsanitize=${PROCGUARD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O0
-    -gline-tables-only)
+    -fno-sanitize=vptr -gline-tables-only)
   add_link_options(-fsanitize=${PROCGUARD_SANITIZE})
 else()
   # Zig builds its C++ runtime at the level that the link asks for.

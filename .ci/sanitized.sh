@@ -28,8 +28,10 @@ test_sanitized() {
   PROCGUARD_BINARIES=$scratch/binaries PATH=$scratch/bin:$PATH \
     node node_modules/vitest/vitest.mjs run --testTimeout=300000 "$@" || status=$?
 
-  local reports=("$scratch"/reports/*)
-  [[ -e ${reports[0]} ]] || return "$status"
+  # Where a test takes /proc away, the runtime complains of that in these words.
+  local reports noise='reading executable name failed|ASan is ignoring requested|^False positive|^For details see'
+  mapfile -t reports < <(grep -rlvE "$noise" "$scratch/reports")
+  ((${#reports[@]})) || return "$status"
   tail --verbose --lines=+1 "${reports[@]:0:10}"
   echo "${#reports[@]} processes wrote a sanitizer report."
   return 1
