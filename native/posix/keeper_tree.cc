@@ -122,6 +122,7 @@ void KeeperTree::accept(protocol::Update message) {
     leaderWatch_.reset();
   }
   ended_ = ended_ || update.end;
+  if (update.end) addOwnKills(*update.end);
   // Whoever waits for a stop should find the keeper gone too, and it is about to be.
   if (killDue_ && !released_ && update.end && update.end->survivors.empty() && exited_ &&
       update.end->unverified.empty()) {
@@ -129,6 +130,16 @@ void KeeperTree::accept(protocol::Update message) {
     return;
   }
   report(std::move(update), killDue_.has_value());
+}
+
+// A keeper that was late finds these dead, and knows neither their names nor that force was used.
+void KeeperTree::addOwnKills(os::StopReport& report) {
+  if (killedByHost_.empty()) return;
+  report.forced = true;
+  for (const os::Member& named : report.stopped) killedByHost_.erase(named.process.pid);
+  for (const os::Member& named : report.survivors) killedByHost_.erase(named.process.pid);
+  for (auto& entry : killedByHost_) report.stopped.push_back(std::move(entry.second));
+  killedByHost_.clear();
 }
 
 // A keeper that somebody stopped would not tell us of the leader's exit.
@@ -152,7 +163,7 @@ void KeeperTree::watchStop() {
     ::kill(keeper_->pid, SIGKILL);
   } else if (overdue > kHelpAfter) {
     for (const os::Member& member : toMembers(keepersDescendants())) {
-      static_cast<void>(os::signalProcess(member.process, SIGKILL));
+      if (os::signalProcess(member.process, SIGKILL)) killedByHost_[member.process.pid] = member;
     }
   }
   timer_ = os::after(overdue > kHelpAfter ? kHelpAfter : kWatchdogInterval,
@@ -185,6 +196,7 @@ void KeeperTree::onKeeperGone() {
 void KeeperTree::rescue() {
   if (std::optional<os::StopReport> end = rescue_->sequence.advance()) {
     end->unverified = kKeeperLost;
+    addOwnKills(*end);
     os::TreeUpdate update{.end = std::move(end)};
     if (!std::exchange(exited_, true)) update.exit = {.signal = SIGKILL};
     ended_ = true;

@@ -33,6 +33,7 @@ class KeeperTree final : public HostedTree {
   void tell(protocol::Message message);
   void receive();
   void accept(protocol::Update message);
+  void addOwnKills(os::StopReport& report);
   void watchLeader();
   void watchStop();
   void onKeeperGone();
@@ -45,6 +46,7 @@ class KeeperTree final : public HostedTree {
   const std::string mark_;
   const os::TreePolicy policy_;
   std::vector<os::Member> leftovers_;
+  std::map<os::Pid, os::Member> killedByHost_;
   bool exited_ = false;
   bool ended_ = false;
   bool released_ = false;
