@@ -3,20 +3,25 @@ import { fileURLToPath } from 'node:url';
 import { interleave } from '../measure.mjs';
 
 const script = fileURLToPath(new URL('../fixtures/first-spawn.mjs', import.meta.url));
-const firstSpawn = (library) => () => Number(execFileSync(process.execPath, [script, library]));
+const first = (library, call) => () =>
+  Number(execFileSync(process.execPath, [script, library, call]));
 
 export default async () => {
   const [execa, peerName] =
     Number.parseInt(process.versions.node, 10) < 22
       ? ['execa', 'execa 9']
       : ['execa10', 'execa 10'];
-  const times = await interleave(
+  const { spawn, run, peer, floor } = await interleave(
     {
-      ours: firstSpawn('procguard'),
-      peer: firstSpawn(execa),
-      floor: firstSpawn('node:child_process'),
+      spawn: first('procguard', 'spawn'),
+      run: first('procguard', 'run'),
+      peer: first(execa, 'execa'),
+      floor: first('node:child_process', 'spawn'),
     },
-    { rounds: 31 },
+    { rounds: 21 },
   );
-  return [{ name: '`import` and first spawn', ...times, peerName, aim: 0.12 }];
+  return [
+    { name: '`import` and first `spawn`', ours: spawn, peer, peerName, floor, aim: 0.12 },
+    { name: '`import` and first `run`', ours: run, peer, peerName, aim: 0.12 },
+  ];
 };
