@@ -13,5 +13,6 @@ cd "$scratch/clone"
 # CI is left unset, so that the tests which need root skip. The first run of the suite covered them.
 setpriv --reuid=nobody --regid=nogroup --clear-groups \
   env -i PROCGUARD_CI_RUN="${PROCGUARD_CI_RUN:-}" LANG=C.UTF-8 HOME="$scratch/home" \
+  OPENSSL_CONF="$scratch/node24/ssl/openssl.cnf" \
   PATH="$scratch/node24/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" \
   node node_modules/vitest/vitest.mjs run "$@"
