@@ -68,7 +68,8 @@ void Guarded::notifyThrough(std::function<void()> notify) {
 
 std::optional<TreeEvent> Guarded::next(bool block) {
   std::unique_lock lock(mutex_);
-  const auto hasNews = [&] { return !events_.empty() || ended_; };
+  // A released tree ends before its leader exits.
+  const auto hasNews = [&] { return !events_.empty() || (ended_ && exited_); };
   if (block && !arrived_.wait_for(lock, kLongestBlock, hasNews)) return NothingYet{};
   if (events_.empty()) return std::nullopt;
   TreeEvent event = std::move(events_.front());

@@ -158,6 +158,11 @@ test.for([
   expect(input.listenerCount('error')).toBe(1);
 });
 
+test('runSync waits for the leader of a tree that is released meanwhile', () => {
+  const onOutput = () => reaper.list()[0].release();
+  expect(runSync('sh', ['-c', 'echo; sleep 0.3; exit 3'], { onOutput }).exitCode).toBe(3);
+});
+
 test('run follows a working directory that is renamed, and settles if it is removed', (context) => {
   const script = fixture('shifting-directory.mjs');
   const output = execFileSync(process.execPath, [script], { cwd: scratchDirectory(context) });
