@@ -8,5 +8,7 @@ left_out=(
   'test/bundling/**' test/package/{locating,run-bit}.test.mjs
   # Bun and Deno do not link the sanitizer's runtime.
   'test/runtimes/**'
+  # They run the TypeScript compiler, very slowly here, and no native code.
+  test/adapters/snippets.test.mjs test/spawn/types.test.mjs
 )
 test_sanitized address "${left_out[@]/#/--exclude=}" "$@"
