@@ -15,7 +15,7 @@
       ['OS=="win"', {
         'defines!': ['_HAS_EXCEPTIONS=0'],
         'defines': ['UNICODE', '_UNICODE', 'NOMINMAX', 'WIN32_LEAN_AND_MEAN', '_WIN32_WINNT=0x0A00'],
-        'libraries': ['-lntdll.lib'],
+        'libraries': ['-lntdll.lib', '-ladvapi32.lib'],
         'configurations': {
           # Here, because Node's own choice of standard would come later and win.
           'Release': {

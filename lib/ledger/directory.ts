@@ -1,7 +1,8 @@
 import { mkdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { isAbsolute, join, posix, relative, win32 } from 'node:path';
-import { checkString, invalidValue, ProcguardError, warnOnce } from '../errors/index.js';
+import { posix, win32 } from 'node:path';
+import { addon, isFailure } from '../binding/index.js';
+import { checkString, invalidValue, ProcguardError, systemError } from '../errors/index.js';
 import { unlessMissing } from './failures.js';
 
 const PORTABLE_FILE_NAME = /^[^\p{Cc}<>:"/\\|?*]{1,64}(?<![. ])$/u;
@@ -32,7 +33,7 @@ export function checkPrivate(directory: string): void {
   if (!stats) return;
   if (!stats.isDirectory()) throw refusal(directory, 'it is not a directory');
   if (!process.geteuid) {
-    warnOutsideProfile(directory);
+    checkAccessList(directory);
   } else if (stats.uid !== process.geteuid()) {
     throw refusal(directory, `it belongs to another user (uid ${stats.uid})`);
   } else if (stats.mode & 0o022) {
@@ -50,17 +51,25 @@ export function makePrivate(...directories: string[]): void {
   }
 }
 
-// Node cannot read a Windows access list. What is in the user's profile inherits a private one.
-function warnOutsideProfile(directory: string): void {
-  const within = (parent: string | undefined) => {
-    if (!parent) return false;
-    const path = relative(parent, directory);
-    return !isAbsolute(path) && !join(path, 'x').startsWith('..\\');
-  };
-  if ([homedir(), process.env.LOCALAPPDATA, process.env.TEMP].some(within)) return;
-  warnOnce(
-    'PROCGUARD_LEDGER_UNCHECKED',
-    `The ledger in ${directory} is outside your profile. Who else can write there is not checked.`,
+function checkAccessList(directory: string): void {
+  const access = addon().readDirectoryAccess(win32.toNamespacedPath(directory));
+  if (isFailure(access)) {
+    const { code, message } = systemError(access.errno, access.syscall);
+    if (code === 'ENOENT') return;
+    throw refusal(directory, `its access list cannot be read (${message})`);
+  }
+  const { userId, foreignOwner, foreignWriters } = access;
+  if (foreignOwner) {
+    const cure = 'use a directory of your own, such as one under %LOCALAPPDATA%';
+    throw refusal(directory, `it belongs to another user (${foreignOwner.name}); ${cure}`);
+  }
+  if (foreignWriters.length === 0) return;
+  const names = foreignWriters.map(({ name }) => name).join(', ');
+  const ids = foreignWriters.map(({ id }) => `*${id}`).join(' ');
+  const cure = `icacls . /inheritance:r /grant:r "*${userId}:(OI)(CI)F" /remove:g ${ids}`;
+  throw refusal(
+    directory,
+    `other users can write to it (${names}); make it private by running this in it: ${cure}`,
   );
 }
 

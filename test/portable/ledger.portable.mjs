@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { copyFileSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { fileURLToPath } from 'node:url';
@@ -10,7 +10,7 @@ import { defineServices, openLedger } from 'procguard/ledger';
 import { isAlive, until } from '../helpers/processes.mjs';
 import { fixture } from '../helpers/scratch.mjs';
 import { outcomeOf } from './support/children.mjs';
-import { node, scratch } from './support/places.mjs';
+import { node, scratch, windows } from './support/places.mjs';
 
 const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
 
@@ -31,6 +31,47 @@ test('names that a file system would confuse are kept apart', async (t) => {
     names,
   );
   for (const name of names) assert.equal(await ledger.remove(name), true);
+});
+
+/** Lets everybody `'read'` or `'write'`. Wine derives the access list from the Unix mode. */
+async function share(directory, right) {
+  const mode = right === 'write' ? '777' : '755';
+  if (!windows) return chmodSync(directory, mode);
+  if (!('WINECONFIGDIR' in process.env)) {
+    const grant = `*S-1-1-0:(OI)(CI)${right === 'write' ? 'M' : 'RX'}`;
+    return execFileSync('icacls', [directory, '/grant:r', grant]);
+  }
+  // Wine starts a Unix program, but gives no handle to wait on.
+  const done = join(scratch(), 'done');
+  const inPrefix = (path) => path[0].toLowerCase() + path.slice(1).replaceAll('\\', '/');
+  // Both paths are spelled out, since `start /unix` chooses the working directory itself.
+  const script = 'set -eu; cd "$WINEPREFIX/dosdevices"; chmod "$0" "$1"; : >"$2"';
+  const words = ['/unix', '/bin/sh', '-c', script, mode, inPrefix(directory), inPrefix(done)];
+  spawn('start.exe', words, { stdio: 'ignore' });
+  await until(() => existsSync(done), 'the mode is changed');
+}
+
+test('a directory that others can write to is refused, until they can only read it', async () => {
+  const dir = join(scratch(), 'журнал 1');
+  mkdirSync(dir);
+  const ledger = openLedger({ dir, owner: 'project' });
+  const self = identify(process.pid);
+  const message = windows
+    ? /can write to it \([^,]+\);.* icacls \. .*"\*S-1-5-[\d-]+:.* \/remove:g \*S-1-1-0$/
+    : /can write to it;.* chmod 700/;
+  const refusal = { code: 'ERR_PROCGUARD_LEDGER', message };
+
+  await share(dir, 'write');
+  await assert.rejects(ledger.record('web', self), refusal);
+  await assert.rejects(ledger.list(), refusal);
+  assert.deepEqual(readdirSync(dir), []);
+
+  await share(dir, 'read');
+  await ledger.record('web', self);
+  assert.equal((await ledger.list()).length, 1);
+
+  await share(join(dir, 'records'), 'write');
+  await assert.rejects(ledger.list(), refusal);
 });
 
 test('writers that are killed lose nothing, while a reader looks on', async (t) => {
