@@ -33,7 +33,7 @@ trap finish EXIT
 trap 'exit 130' INT TERM HUP
 
 if [ ! -f "$WINEPREFIX/ready" ]; then
-  { wineboot -i && wine winecfg -v win10; } </dev/null >"$log" 2>&1 || fail "$(cat "$log")"
+  { wineboot -i && wine winecfg -v win10; } </dev/null >"$log" 2>&1 9>&- || fail "$(cat "$log")"
   # The server saves the registry when it ends.
   wineserver -w
   touch "$WINEPREFIX/ready"
@@ -43,7 +43,7 @@ fi
 [ $# -gt 0 ] || set -- test/portable/*.portable.mjs
 # node.exe cannot use a Unix pipe as its stdio, so the output goes through a file.
 timeout 900 wine "$node" --test --test-reporter=spec --test-concurrency=2 --test-timeout=300000 "$@" \
-  </dev/null >>"$log" 2>&1 &
+  </dev/null >>"$log" 2>&1 9>&- &
 suite=$!
 tail -n +1 -s 0.2 -f --pid="$suite" "$log" &
 status=0
