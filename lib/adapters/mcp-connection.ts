@@ -44,7 +44,11 @@ export class Connection {
 
   /** Resolves when the pipe has taken the whole line. */
   async write(line: string): Promise<void> {
-    const failure = await new Promise((resolve) => this.#child.stdin?.write(line, resolve));
+    const { stdin } = this.#child;
+    // A write that is cut off by the server's exit, rather than by EPIPE, calls back with no error.
+    const failure = await new Promise((resolve) =>
+      stdin?.write(line, (error) => resolve(error || stdin.destroyed)),
+    );
     if (!failure) return;
     await this.#end('lost');
     throw this.#exitError();

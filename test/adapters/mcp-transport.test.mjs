@@ -98,8 +98,13 @@ test('send waits for a server that is not reading', async (context) => {
   expect(seen.messages.slice(1)).toEqual(messages);
 });
 
-test('a waiting send is rejected with the exit status', async (context) => {
-  const { transport, seen } = transportTo(context, 'process.exit(5)');
+const HOLD_STDIN = `require('node:child_process').spawn('sleep', ['60'], { stdio: 'inherit' })`;
+
+test.for([
+  ['the pipe breaks', 'process.exit(5)'],
+  ['a descendant holds the pipe', `${HOLD_STDIN}; process.exit(5)`],
+])('a waiting send is rejected with the exit status when %s', async ([, script], context) => {
+  const { transport, seen } = transportTo(context, script);
   await transport.start();
   await expect(transport.send(note('large', 'x'.repeat(4_000_000)))).rejects.toMatchObject({
     exitCode: 5,
