@@ -110,6 +110,10 @@ void DirectTree::step() {
   }
   if (!over_ && (exited_ || sequence_.isStopping())) {
     if (auto end = sequence_.advance()) unreported_.end = std::move(end);
+    const os::StartMarker& start = leader_.process.start;
+    if (unreported_.end && lineage_ && start.startTime == 0 && start.uniqueId == 0) {
+      unreported_.end->unverified = "the leader could not be read, so its tree was not followed";
+    }
     noticeExit();
   }
   finishIfOver();

@@ -69,7 +69,7 @@ bool KeeperTree::signalLeader(int signal) {
   if (exited_) return false;
   // Directly if we can, so that the signal is pending when we return, as it is in Node.
   const os::Status sent = os::signalProcess(leader_, signal);
-  if (sent || !keeper_) return static_cast<bool>(sent);
+  if (sent || !keeper_ || sent.error().code == -EPERM) return static_cast<bool>(sent);
   tell(protocol::Signal{signal, true});
   return true;
 }

@@ -1,5 +1,7 @@
 #include "keeper/posix/warden.h"
 
+#include <poll.h>
+
 #include "posix/liveness.h"
 #include "posix/process_queries.h"
 
@@ -8,6 +10,12 @@ namespace {
 
 namespace protocol = posix::protocol;
 constexpr os::Milliseconds kOwnerPollInterval{100};
+
+// The descriptor answers even when the process table cannot be read.
+bool hasExited(const os::ProcessRef& process, const posix::Descriptor& exit) {
+  pollfd entry{.fd = exit.get(), .events = POLLIN};
+  return (poll(&entry, 1, 0) > 0 && (entry.revents & POLLIN) != 0) || posix::hasExited(process);
+}
 
 }  // namespace
 
@@ -52,7 +60,7 @@ void Warden::obey(const protocol::Message& message) {
 void Warden::watchHost() {
   // A fork of the host could keep the socket open after the host itself has died.
   const bool orphaned = getppid() != parent_;
-  const bool ownerGone = !hostGone_ && owner_ && posix::hasExited(*owner_);
+  const bool ownerGone = !hostGone_ && owner_ && hasExited(*owner_, ownerExit_);
   if (connected_) {
     host_.flush();
     while (const auto message = host_.receive()) obey(*message);
