@@ -12,6 +12,7 @@ const echo = (start) => async () => {
 };
 
 export default async () => {
+  const memory = await memoryUnderYes();
   const blocked = await interleave(
     { ours: busyTime(echo(run)), peer: busyTime(echo(execFileAsync)) },
     { rounds: 1500 },
@@ -24,7 +25,7 @@ export default async () => {
     { name: 'Event loop blocked per `run`', ...blocked, peerName: '`execFile`', aim: 0.3 },
     { name: '`run` of `/bin/echo`', ours, peer: peers.execa, peerName: 'execa 9', aim: 0.5 },
     { name: '`run` of `/bin/echo`', ours, peer: peers.tinyexec, peerName: 'tinyexec', aim: 1 },
-    await memoryUnderYes(),
+    memory,
     await capture(),
   ];
 };

@@ -67,7 +67,8 @@ export interface NativeTreeEvent {
     forced: boolean;
     unverified?: string;
   };
-  output?: Buffer;
+  /** Overwritten by the next event of any tree. */
+  output?: Uint8Array;
   slot?: number;
   /** All input so far has been written, or dropped because the child closed its end. */
   inputOpen?: boolean;

@@ -17,11 +17,9 @@ export class Capture {
     this.#headSize = Math.floor(limit / 2);
   }
 
-  /** Takes ownership of `chunk`. */
   add(chunk: Buffer): void {
     const fitting = Math.max(0, Math.min(chunk.length, this.#limit - this.#total));
-    if (this.#total === 0) this.#storage = chunk.subarray(0, fitting);
-    else if (fitting > 0) this.#append(chunk.subarray(0, fitting));
+    if (fitting > 0) this.#append(chunk.subarray(0, fitting));
     this.#total += fitting;
     if (fitting < chunk.length) this.#overwriteTail(chunk.subarray(fitting));
   }

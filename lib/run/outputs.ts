@@ -22,7 +22,8 @@ export class Outputs {
   }
 
   /** Throws what `onOutput` throws. */
-  add(stream: OutputStream, chunk: Buffer): void {
+  add(stream: OutputStream, bytes: Uint8Array): void {
+    const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
     const text = this.#onOutput && this.#decoder(stream).write(chunk);
     this.#captures[stream].add(chunk);
     if (text) this.#onOutput?.(text, stream);

@@ -1,5 +1,6 @@
 #include "bind/tree_owner.h"
 
+#include <bit>
 #include <map>
 
 #include "bind/tree_values.h"
@@ -77,14 +78,33 @@ void TreeOwner::stream(TreeId id) {
   const std::shared_ptr<Guarded> guarded = findTree(id);
   if (!guarded) return;
   guarded->notifyThrough([self = shared_from_this(), id] {
-    self->mailbox_->post(
-        [self, id](Napi::Env env) { self->tellListener(env, id, takeEvent(env, id, false)); });
+    self->mailbox_->post([self, id](Napi::Env env) {
+      self->tellListener(env, id, self->takeEvent(env, id, false));
+    });
   });
 }
 
 Napi::Value TreeOwner::takeEvent(Napi::Env env, TreeId id, bool block) {
   const std::optional<TreeEvent> event = take(id, block);
-  return event ? toJs(env, *event) : env.Undefined();
+  if (!event) return env.Undefined();
+  Napi::Object object = toJs(env, *event);
+  if (const auto* output = std::get_if<Output>(&*event))
+    object["output"] = lendBytes(env, output->bytes);
+  return object;
+}
+
+// One buffer serves every chunk. A new one each time would pile up until the next collection.
+Napi::Uint8Array TreeOwner::lendBytes(Napi::Env env, const std::string& bytes) {
+  napi_value kept = nullptr;
+  if (outputBuffer_ != nullptr) napi_get_reference_value(env, outputBuffer_, &kept);
+  Napi::ArrayBuffer buffer(env, kept);
+  if (kept == nullptr || buffer.ByteLength() < bytes.size()) {
+    buffer = Napi::ArrayBuffer::New(env, std::bit_ceil(bytes.size()));
+    if (outputBuffer_ != nullptr) napi_delete_reference(env, std::exchange(outputBuffer_, nullptr));
+    napi_create_reference(env, buffer, 1, &outputBuffer_);
+  }
+  bytes.copy(static_cast<char*>(buffer.Data()), bytes.size());
+  return Napi::Uint8Array::New(env, bytes.size(), buffer, 0);
 }
 
 Napi::Array TreeOwner::observeOtherThreads(Napi::Env env) {
@@ -114,6 +134,7 @@ Napi::Array TreeOwner::observeOtherThreads(Napi::Env env) {
 
 void TreeOwner::close(napi_env env) {
   if (listener_ != nullptr) napi_delete_reference(env, std::exchange(listener_, nullptr));
+  if (outputBuffer_ != nullptr) napi_delete_reference(env, std::exchange(outputBuffer_, nullptr));
   for (const os::HostPipe& pipe : std::exchange(unclaimed_, {})) os::closeUnclaimed(pipe);
   const auto isOurs = [this](const Entry& entry) { return entry.owner.get() == this; };
   for (const auto& [treeId, entry] : selectEntries(isOurs)) {

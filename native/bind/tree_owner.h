@@ -25,7 +25,7 @@ class TreeOwner : public std::enable_shared_from_this<TreeOwner> {
   // Sends the tree's events to the listener from now on.
   void stream(TreeId id);
   // Undefined if there is no event.
-  static Napi::Value takeEvent(Napi::Env env, TreeId id, bool block);
+  Napi::Value takeEvent(Napi::Env env, TreeId id, bool block);
   // Describes the live trees of other threads that were not described before. Each one's end
   // then comes to the listener.
   Napi::Array observeOtherThreads(Napi::Env env);
@@ -36,11 +36,13 @@ class TreeOwner : public std::enable_shared_from_this<TreeOwner> {
 
  private:
   void tellListener(Napi::Env env, TreeId id, Napi::Value event) const;
+  Napi::Uint8Array lendBytes(Napi::Env env, const std::string& bytes);
 
   const std::shared_ptr<Mailbox> mailbox_;
   const std::thread::id thread_ = std::this_thread::get_id();
-  // Not a Napi::Reference, since the last owner of this object may be another thread.
+  // Neither is a Napi::Reference, since the last owner of this object may be another thread.
   napi_ref listener_ = nullptr;
+  napi_ref outputBuffer_ = nullptr;
   std::vector<os::HostPipe> unclaimed_;
 };
 

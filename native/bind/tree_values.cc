@@ -146,7 +146,6 @@ Napi::Object toJs(Napi::Env env, const TreeEvent& event) {
     if (update->end) object["end"] = toReport(env, *update->end);
   } else if (const auto* output = std::get_if<Output>(&event)) {
     object["slot"] = output->slot;
-    object["output"] = Napi::Buffer<char>::Copy(env, output->bytes.data(), output->bytes.size());
   } else if (const auto* drained = std::get_if<InputDrained>(&event)) {
     object["inputOpen"] = drained->open;
   } else if (const auto* timedOut = std::get_if<TimedOut>(&event)) {

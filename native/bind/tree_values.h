@@ -13,6 +13,7 @@ Deadlines toDeadlines(Napi::Object request);
 os::Milliseconds toMilliseconds(Napi::Value value);
 
 Napi::Object toJs(Napi::Env env, const os::StartedTree& started);
+// The bytes of an Output are the caller's to add.
 Napi::Object toJs(Napi::Env env, const TreeEvent& event);
 
 }  // namespace procguard::bind

@@ -32,7 +32,7 @@ StartOutcome launch(os::TreeRequest& request, bool mayFallBack, bool hasLibuv,
 Napi::Value describeStart(Napi::Env env, TreeOwner& owner, TreeId id, const StartOutcome& outcome) {
   if (outcome.started) owner.lend(outcome.started->pipes);
   // This only lets go of a tree that never started.
-  if (!outcome.started) TreeOwner::takeEvent(env, id, false);
+  if (!outcome.started) owner.takeEvent(env, id, false);
   Napi::Object result = toJs(env, TreeEvent(outcome));
   result["id"] = static_cast<double>(id);
   return result;
@@ -140,7 +140,7 @@ void installTrees(Napi::Env env, Napi::Object exports) {
   add("adoptTree", [owner](Info info) { return adoptTree(*owner, info); });
   add("claimPipes", [owner](Info) { owner->lend({}); });
   add("awaitTreeEvent",
-      [](Info info) { return TreeOwner::takeEvent(info.Env(), idOf(info), true); });
+      [owner](Info info) { return owner->takeEvent(info.Env(), idOf(info), true); });
   add("streamTreeEvents", [owner](Info info) { owner->stream(idOf(info)); });
   add("observeOtherThreads", [owner](Info info) { return owner->observeOtherThreads(info.Env()); });
   add("stopTree", stopTree);

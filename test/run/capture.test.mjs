@@ -10,7 +10,9 @@ function captured(bytes, chunkSizes, limit, encoding) {
   const capture = new Capture(limit);
   for (let offset = 0, turn = 0; offset < bytes.length; turn++) {
     const size = chunkSizes[turn % chunkSizes.length];
-    capture.add(Buffer.from(bytes.subarray(offset, offset + size)));
+    const chunk = Buffer.from(bytes.subarray(offset, offset + size));
+    capture.add(chunk);
+    chunk.fill(0);
     offset += size;
   }
   return capture.finish(encoding);
