@@ -24,9 +24,13 @@ exec 9>"$WINEPREFIX.lock"
 flock 9
 
 log=$(mktemp)
+run_mark=PROCGUARD_WINE_RUN=$$-$RANDOM
 finish() {
   wineserver -k 2>/dev/null || true
   wineserver -w
+  # The Unix process behind a terminated conhost.exe can outlive the server. The mark tells ours.
+  { grep -lsxzF "$run_mark" /proc/[0-9]*/environ || true; } | cut -d/ -f3 |
+    xargs --no-run-if-empty kill -KILL 2>/dev/null || true
   rm -f "$log"
 }
 trap finish EXIT
@@ -42,8 +46,8 @@ fi
 
 [ $# -gt 0 ] || set -- test/portable/*.portable.mjs
 # node.exe cannot use a Unix pipe as its stdio, so the output goes through a file.
-timeout 900 wine "$node" --test --test-reporter=spec --test-concurrency=2 --test-timeout=300000 "$@" \
-  </dev/null >>"$log" 2>&1 9>&- &
+env "$run_mark" timeout 900 wine "$node" --test --test-reporter=spec --test-concurrency=2 \
+  --test-timeout=300000 "$@" </dev/null >>"$log" 2>&1 9>&- &
 suite=$!
 tail -n +1 -s 0.2 -f --pid="$suite" "$log" &
 status=0
