@@ -5,14 +5,14 @@ source "$(dirname "$0")/../common.sh"
 # The clone and the cache may be under a home directory that only root can enter.
 make_scratch
 mkdir "$scratch"/{clone,home}
-cp -a "$PROCGUARD_CACHE/node24" "$scratch/node24"
 rsync --archive --exclude=/node_modules --exclude=/build ./ "$scratch/clone"
 cp -a node_modules/. "$scratch/clone/node_modules"
 chown -R nobody: "$scratch"
+# Not a copy: conda writes the prefix into the binary, which reads its OpenSSL settings from there.
+micromamba create --quiet --yes --prefix "$scratch/node24" --channel conda-forge nodejs=24
 cd "$scratch/clone"
 # CI is left unset, so that the tests which need root skip. The first run of the suite covered them.
 setpriv --reuid=nobody --regid=nogroup --clear-groups \
   env -i PROCGUARD_CI_RUN="${PROCGUARD_CI_RUN:-}" LANG=C.UTF-8 HOME="$scratch/home" \
-  OPENSSL_CONF="$scratch/node24/ssl/openssl.cnf" \
   PATH="$scratch/node24/bin:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin" \
   node node_modules/vitest/vitest.mjs run "$@"
