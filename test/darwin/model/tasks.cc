@@ -1,6 +1,7 @@
 #include "tasks.h"
 
 #include <dirent.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <fstream>
@@ -10,6 +11,9 @@
 #include <sstream>
 
 bool Task::isZombie() const {
+  // The moment is timed by whoever looks, so only the parent gets one. Otherwise a second observer
+  // would see a process alive that the first had already seen as a zombie.
+  if (ppid != getpid()) return exited;
   // A keeper goes by SIGCHLD, which XNU sends only once the zombie is there.
   if (!exited || std::string(program_invocation_short_name) == "procguard-keeper") return exited;
   using Clock = std::chrono::steady_clock;
