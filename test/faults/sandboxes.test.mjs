@@ -1,9 +1,8 @@
 // Hosts from which the kernel withholds /proc or pidfds.
 import { constants } from 'node:os';
-import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { specimen } from '../gauntlet/specimen.mjs';
-import { shell } from '../identity/scenario.mjs';
+import { shell, withoutProc } from '../identity/scenario.mjs';
 import { compile } from '../identity/specimens.mjs';
 import {
   ECHOED,
@@ -14,12 +13,6 @@ import {
   survive,
   treeOf,
 } from './support.mjs';
-
-// A Node that is linked against $ORIGIN would find its libraries through /proc.
-function withoutProc() {
-  const origin = `LD_ORIGIN_PATH=${dirname(process.execPath)}`;
-  return [...shell('mount -t tmpfs none /proc && exec "$@"'), 'env', origin];
-}
 
 // A process that is not dumpable is hidden even from its own user, unless that has capabilities or
 // is in the mount's group, which is root's by default.

@@ -1,4 +1,5 @@
 import { execFile } from 'node:child_process';
+import { dirname } from 'node:path';
 import { promisify } from 'node:util';
 import { describe } from 'vitest';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
@@ -43,6 +44,12 @@ export function isolated(context, body, { via = [], ...options } = {}) {
 /** A `via` that runs a shell script, in which `"$@"` is the scenario. */
 export function shell(script) {
   return ['sh', '-c', script, 'sh'];
+}
+
+/** A `via` that hides /proc, through which a Node linked against $ORIGIN finds its libraries. */
+export function withoutProc() {
+  const origin = `LD_ORIGIN_PATH=${dirname(process.execPath)}`;
+  return [...shell('mount -t tmpfs none /proc && exec "$@"'), 'env', origin];
 }
 
 /** A suite that leans on /proc, and so is not registered elsewhere. */

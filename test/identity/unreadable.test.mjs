@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { elsewhere, isolated, onLinux, shell } from './scenario.mjs';
+import { elsewhere, isolated, onLinux, shell, withoutProc } from './scenario.mjs';
 
 const UNREADABLE = 'ERR_PROCGUARD_UNREADABLE';
 
@@ -80,7 +80,7 @@ onLinux('what cannot be read is unknown', () => {
     ]);
 
   test.for([
-    ['is missing', shell('mount -t tmpfs none /proc && exec "$@"'), 'open /proc/self ENOENT'],
+    ['is missing', withoutProc(), 'open /proc/self ENOENT'],
     ['is of another pid namespace', ['unshare', '-pf'], 'another pid namespace'],
   ])('when /proc %s', async ([, via, reason], context) => {
     const result = await isolated(context, tryAll, { via });

@@ -40,6 +40,8 @@ onLinux('waitForExit', () => {
       async ({ launch, identify, waitForExit, fs }) => {
         const { others, end } = await launch(['fan', 1000]);
         const threads = () => fs.readdirSync('/proc/self/task').length;
+        // libuv starts its pool at first use.
+        await fs.promises.stat('/');
         const before = threads();
         const waits = others.map((pid) => waitForExit(identify(pid)));
         // This needs the pool's only thread.
