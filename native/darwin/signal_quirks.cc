@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <pthread.h>
 
 #include <string_view>
 
@@ -29,6 +30,14 @@ bool wasSentByProcess(int signal, const siginfo_t& info) {
   const bool inForeground = terminal && tcgetpgrp(terminal.get()) == getpgrp();
   errno = savedErrno;
   return !inForeground;
+}
+
+// None is reserved.
+sigset_t blockEvenReservedSignals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
+  return all;
 }
 
 // The kernel raises it on the process.

@@ -1,5 +1,6 @@
 import { spawn as plainSpawn } from 'node:child_process';
 import { copyFileSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'procguard';
@@ -105,6 +106,16 @@ describe('a keeper', () => {
       expect(readlinkSync(`/proc/${child.pid}/cwd`)).toBe(cwd);
       expect(readlinkSync(`/proc/${tree.parent}/cwd`)).toBe('/');
       await child.stop();
+    });
+
+    test('survives every signal but SIGKILL, also those that libc reserves', async (context) => {
+      const { tree, child } = await spawnShape(context, 'lone');
+      for (let signal = 1; signal <= 64; signal++) {
+        if (signal !== constants.signals.SIGKILL) process.kill(tree.parent, signal);
+      }
+      const { stopped, ...rest } = await child.stop();
+      expect(stopped.map(({ pid }) => pid)).toEqual([child.pid]);
+      expect(rest).toEqual({ survivors: [], forced: false });
     });
 
     test.for(['daemon', 'leader-gone'])('never wakes while %s is idle', async (shape, context) => {

@@ -12,5 +12,8 @@ export function expectNothingLeft({ cells, status, stderr }, ending) {
 /** Each stop() resolved only once its tree was empty, and said so. */
 export function expectTrueReports(cells) {
   expect(namesOf(cells.filter((cell) => cell.aliveAtReport)), 'reported early').toEqual([]);
-  for (const { shape, stopReport } of cells) expect(stopReport.survivors, shape.name).toEqual([]);
+  for (const { shape, stopReport } of cells) {
+    expect(stopReport.survivors, shape.name).toEqual([]);
+    expect(stopReport.unverified ?? '', shape.name).not.toContain('keeper was killed');
+  }
 }

@@ -75,7 +75,7 @@ std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, posix::Contr
 }  // namespace
 
 int runKeeper() {
-  Sleeper sleeper;
+  Sleeper sleeper(Sleeper::Reserved::Blocked);
   sleeper.wakeOn(SIGCHLD);
   sleeper.wakeOn(SIGCONT);
   posix::continueOnParentExit();

@@ -2,9 +2,15 @@
 
 #include <sys/select.h>
 
+#include "posix/signal_quirks.h"
+
 namespace procguard::keeper {
 
-Sleeper::Sleeper() {
+Sleeper::Sleeper(Reserved reserved) {
+  if (reserved == Reserved::Blocked) {
+    whileAsleep_ = posix::blockEvenReservedSignals();
+    return;
+  }
   sigfillset(&whileAsleep_);
   pthread_sigmask(SIG_SETMASK, &whileAsleep_, nullptr);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 #include <initializer_list>
 #include <optional>
 
@@ -13,8 +14,11 @@ class Sleeper {
  public:
   using Handler = void (*)(int, siginfo_t*, void*);
 
-  // Blocks every signal.
-  Sleeper();
+  // The signals that libc reserves can be blocked, but not caught, and so not forwarded.
+  enum class Reserved : uint8_t { Blocked, Fatal };
+
+  // Blocks every other signal.
+  explicit Sleeper(Reserved reserved);
 
   // Lets the signal in during sleep(), which it then ends.
   void wakeOn(int signal, Handler handler = nullptr);
