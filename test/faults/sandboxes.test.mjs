@@ -93,3 +93,17 @@ inEachMode((mode) => {
     });
   });
 });
+
+if (process.platform === 'linux') {
+  test('a wrapped tree ends with a host that can no longer be read', (context) => {
+    const input = { status: 137, specimen: specimen(context, 'deep') };
+    return expectEndsWithHost(context, input, async ({ procguard, childProcess, ...host }) => {
+      const { command, args } = procguard.wrap(...host.tree.command, { gracePeriod: 20 });
+      childProcess.spawn(command, args, { stdio: 'ignore' });
+      const log = `${host.tree.directory}/log`;
+      await host.until(() => host.fs.readFileSync(log, 'utf8').includes('ready'));
+      childProcess.execFileSync('mount', ['-t', 'tmpfs', 'none', '/proc']);
+      await host.endHost('SIGKILL');
+    });
+  });
+}

@@ -27,13 +27,15 @@ async function stopPrivileged({ start, fs, childProcess, until, directory, scrip
   const { started, finished } = start('sh', ['-c', script], { stdio: 'ignore' });
   const guard = await started;
   const pid = await until(() => fs.existsSync('pid') && Number(fs.readFileSync('pid', 'utf8')));
+  // Only a child has kill(). A shell that is still the leader takes SIGCONT and carries on.
+  const signalled = guard.kill?.('SIGCONT');
   const report = await guard.stop();
   // A run has to settle even if its leader lives on.
   if (host.api === 'run') await finished;
   const alive = host.otherProcesses().includes(pid);
   fs.closeSync(leash);
   await finished;
-  return { pid, leader: guard.identity.pid, report, alive };
+  return { pid, leader: guard.identity.pid, report, alive, signalled };
 }
 
 const scripts = {
@@ -48,13 +50,14 @@ for (const mode of modes) {
       const input = { ...mode, script, program, binaries };
       const { result, ...rest } = await inIsolatedHost(context, input, stopPrivileged);
       assert.deepEqual(rest, { status: 0, warnings: [], left: [] });
-      const { pid, leader, report, alive } = result;
+      const { pid, leader, report, alive, signalled } = result;
       assert.deepEqual(report, {
         stopped: role === 'leader' ? [] : [{ pid: leader, name: 'sh' }],
         survivors: [{ pid, name: 'privileged' }],
         forced: true,
       });
       assert.equal(alive, true);
+      if (mode.api === 'spawn') assert.equal(signalled, role !== 'leader');
     });
   }
 }
