@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <pthread.h>
 
 #include <string_view>
 
@@ -33,12 +32,7 @@ bool wasSentByProcess(int signal, const siginfo_t& info) {
 }
 
 // None is reserved.
-sigset_t blockEvenReservedSignals() {
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, nullptr);
-  return all;
-}
+void blockReservedSignals(sigset_t&) {}
 
 // The kernel raises it on the process.
 void keepSigpipeFromOtherThreads(int pipe) {

@@ -3,8 +3,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include <cstring>
-
 namespace procguard::posix {
 
 bool isOneShot(const struct sigaction& action) {
@@ -17,11 +15,14 @@ bool wasSentByProcess(int, const siginfo_t& info) {
 }
 
 // glibc reserves 32 and 33. musl also takes 34, which is SIGRTMIN to a program built with glibc.
-sigset_t blockEvenReservedSignals() {
-  sigset_t all;
-  std::memset(&all, 0xff, sizeof all);
-  syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, nullptr, NSIG / 8);
-  return all;
+void blockReservedSignals(sigset_t& mask) {
+  sigset_t allowed{};
+  sigfillset(&allowed);
+  auto* const blocked = reinterpret_cast<unsigned char*>(&mask);
+  const auto* const unreserved = reinterpret_cast<const unsigned char*>(&allowed);
+  constexpr size_t kKernelBytes = NSIG / 8;
+  for (size_t byte = 0; byte < kKernelBytes; ++byte) blocked[byte] |= ~unreserved[byte];
+  syscall(SYS_rt_sigprocmask, SIG_BLOCK, &mask, nullptr, kKernelBytes);
 }
 
 // It is raised on the writing thread as it is.

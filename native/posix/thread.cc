@@ -2,12 +2,16 @@
 
 #include <pthread.h>
 
+#include <cerrno>
 #include <memory>
 
 #include "posix/blocked_signals.h"
+#include "posix/thread.h"
 
 namespace procguard::os {
 namespace {
+
+bool threadsForbidden = false;
 
 // musl's default of 128 KiB is too tight for read buffers.
 constexpr size_t kStackBytes = size_t{1024} * 1024;
@@ -21,6 +25,7 @@ void* runBody(void* body) {
 }  // namespace
 
 Status startThread(std::function<void()> body) {
+  if (threadsForbidden) return Error{-EPERM, "pthread_create"};
   auto owned = std::make_unique<std::function<void()>>(std::move(body));
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
@@ -36,3 +41,7 @@ Status startThread(std::function<void()> body) {
 }
 
 }  // namespace procguard::os
+
+void procguard::posix::forbidThreads() {
+  os::threadsForbidden = true;
+}

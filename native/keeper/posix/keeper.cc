@@ -75,9 +75,10 @@ std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, posix::Contr
 }  // namespace
 
 int runKeeper() {
-  Sleeper sleeper(Sleeper::Reserved::Blocked);
+  Sleeper sleeper;
   sleeper.wakeOn(SIGCHLD);
   sleeper.wakeOn(SIGCONT);
+  sleeper.blockReserved();
   posix::continueOnParentExit();
 
   // Never destroyed: to the host, the end of this socket means that we are exiting.

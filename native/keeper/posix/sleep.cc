@@ -3,14 +3,11 @@
 #include <sys/select.h>
 
 #include "posix/signal_quirks.h"
+#include "posix/thread.h"
 
 namespace procguard::keeper {
 
-Sleeper::Sleeper(Reserved reserved) {
-  if (reserved == Reserved::Blocked) {
-    whileAsleep_ = posix::blockEvenReservedSignals();
-    return;
-  }
+Sleeper::Sleeper() {
   sigfillset(&whileAsleep_);
   pthread_sigmask(SIG_SETMASK, &whileAsleep_, nullptr);
 }
@@ -26,6 +23,11 @@ void Sleeper::wakeOn(int signal, Handler handler) {
 
 void Sleeper::allow(int signal) {
   sigdelset(&whileAsleep_, signal);
+}
+
+void Sleeper::blockReserved() {
+  posix::forbidThreads();
+  posix::blockReservedSignals(whileAsleep_);
 }
 
 // pselect, because macOS has no ppoll. Our descriptors are few, and far below FD_SETSIZE.

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <csignal>
-#include <cstdint>
 #include <initializer_list>
 #include <optional>
 
@@ -14,16 +13,16 @@ class Sleeper {
  public:
   using Handler = void (*)(int, siginfo_t*, void*);
 
-  // The signals that libc reserves can be blocked, but not caught, and so not forwarded.
-  enum class Reserved : uint8_t { Blocked, Fatal };
-
-  // Blocks every other signal.
-  explicit Sleeper(Reserved reserved);
+  // Blocks every signal.
+  Sleeper();
 
   // Lets the signal in during sleep(), which it then ends.
   void wakeOn(int signal, Handler handler = nullptr);
   // Lets the signal in during sleep(), with its default action.
   void allow(int signal);
+  // Also blocks the signals that libc reserves, which cannot be caught. Call it after
+  // wakeOn(). No thread can be started afterwards.
+  void blockReserved();
 
   // `socket` may be null, and a negative descriptor is left out.
   void sleep(const posix::ControlSocket* socket, std::initializer_list<int> readable,

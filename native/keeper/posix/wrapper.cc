@@ -181,7 +181,7 @@ class Wrapper {
 }  // namespace
 
 int runWrapper(std::span<char*> arguments, char** env) {
-  Sleeper sleeper(Sleeper::Reserved::Fatal);
+  Sleeper sleeper;
   std::optional<protocol::Start> request = parseWrapRequest(arguments, env);
   if (!request) return complain(kOwnFailure, "this command line did not come from wrap()");
   if (request->owner && posix::hasExited(*request->owner)) {
