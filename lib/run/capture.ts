@@ -1,6 +1,8 @@
 import { wholeCharacters } from './characters.js';
 
 const GROWTH = 4;
+// Past this size, touching fresh pages is most of the cost, so text is not moved again.
+const LARGE = 2 ** 20;
 
 /**
  * One stream's output, up to a limit. Past it, the first half of the storage stays as the head,
@@ -9,11 +11,14 @@ const GROWTH = 4;
 export class Capture {
   readonly #limit: number;
   readonly #headSize: number;
+  readonly #encoding: BufferEncoding | 'buffer';
+  #resizable: ArrayBuffer | undefined;
   #storage: Buffer = Buffer.alloc(0);
   #total = 0;
 
-  constructor(limit: number) {
+  constructor(limit: number, encoding: BufferEncoding | 'buffer') {
     this.#limit = limit;
+    this.#encoding = encoding;
     this.#headSize = Math.floor(limit / 2);
   }
 
@@ -24,23 +29,42 @@ export class Capture {
     if (fitting < chunk.length) this.#overwriteTail(chunk.subarray(fitting));
   }
 
-  /** What was kept, with no character cut in two, and how many bytes were not. */
-  finish(encoding: BufferEncoding | 'buffer'): { output: string | Buffer; dropped: number } {
+  /** What was kept, with no character cut in two, and how many bytes were not. Call it once. */
+  finish(): { output: string | Buffer; dropped: number } {
     const bytes =
-      this.#total <= this.#limit ? this.#storage.subarray(0, this.#total) : this.#join(encoding);
-    const output = encoding === 'buffer' ? bytes : bytes.toString(encoding);
-    return { output, dropped: this.#total - bytes.length };
+      this.#total <= this.#limit ? this.#storage.subarray(0, this.#total) : this.#join();
+    const output = this.#encoding === 'buffer' ? bytes : bytes.toString(this.#encoding);
+    const dropped = this.#total - bytes.length;
+    // Returns the memory now, not at the next collection.
+    this.#resizable?.resize(0);
+    return { output, dropped };
   }
 
   #append(bytes: Buffer): void {
     const needed = this.#total + bytes.length;
     if (needed > this.#storage.length) {
+      // Web APIs refuse a view of a resizable buffer, so a caller must not get one.
+      if (needed > LARGE && this.#encoding !== 'buffer') this.#growInPlace(needed + LARGE);
       // Zeroed, since the caller may get a view of it. Pages that stay unused cost nothing.
-      const larger = Buffer.alloc(Math.min(needed * GROWTH, this.#limit));
-      this.#storage.copy(larger, 0, 0, this.#total);
-      this.#storage = larger;
+      else this.#moveTo(Buffer.alloc(Math.min(needed * GROWTH, this.#limit)));
     }
     bytes.copy(this.#storage, this.#total);
+  }
+
+  #growInPlace(wanted: number): void {
+    const size = Math.min(wanted, this.#limit);
+    if (this.#resizable) {
+      this.#resizable.resize(size);
+      this.#storage = Buffer.from(this.#resizable, 0, size);
+    } else {
+      this.#resizable = new ArrayBuffer(size, { maxByteLength: this.#limit });
+      this.#moveTo(Buffer.from(this.#resizable, 0, size));
+    }
+  }
+
+  #moveTo(larger: Buffer): void {
+    this.#storage.copy(larger, 0, 0, this.#total);
+    this.#storage = larger;
   }
 
   #overwriteTail(bytes: Buffer): void {
@@ -52,11 +76,11 @@ export class Capture {
     kept.copy(ring, 0, beforeWrap);
   }
 
-  #join(encoding: BufferEncoding | 'buffer'): Buffer {
+  #join(): Buffer {
     const ring = this.#storage.subarray(this.#headSize);
     const oldest = ring.length === 0 ? 0 : (this.#total - this.#headSize) % ring.length;
     const tail = Buffer.concat([ring.subarray(oldest), ring.subarray(0, oldest)]);
     const head = this.#storage.subarray(0, this.#headSize);
-    return Buffer.concat(wholeCharacters(head, tail, this.#total - tail.length, encoding));
+    return Buffer.concat(wholeCharacters(head, tail, this.#total - tail.length, this.#encoding));
   }
 }

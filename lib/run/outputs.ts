@@ -18,7 +18,8 @@ export class Outputs {
     // The addon's events come outside the caller's async context.
     const { onOutput } = plan.options;
     this.#onOutput = onOutput && AsyncResource.bind(onOutput.bind(plan.options));
-    this.#captures = { stdout: new Capture(plan.maxOutput), stderr: new Capture(plan.maxOutput) };
+    const capture = (): Capture => new Capture(plan.maxOutput, plan.encoding);
+    this.#captures = { stdout: capture(), stderr: capture() };
   }
 
   /** Throws what `onOutput` throws. */
@@ -38,8 +39,8 @@ export class Outputs {
   }
 
   kept(): Kept {
-    const stdout = this.#captures.stdout.finish(this.#plan.encoding);
-    const stderr = this.#captures.stderr.finish(this.#plan.encoding);
+    const stdout = this.#captures.stdout.finish();
+    const stderr = this.#captures.stderr.finish();
     return {
       stdout: stdout.output,
       stderr: stderr.output,

@@ -7,7 +7,7 @@ const settings = { seed: 20_261_225, numRuns: 500 };
 const sizes = fc.array(fc.integer({ min: 1, max: 40 }), { minLength: 1 });
 
 function captured(bytes, chunkSizes, limit, encoding) {
-  const capture = new Capture(limit);
+  const capture = new Capture(limit, encoding);
   for (let offset = 0, turn = 0; offset < bytes.length; turn++) {
     const size = chunkSizes[turn % chunkSizes.length];
     const chunk = Buffer.from(bytes.subarray(offset, offset + size));
@@ -15,7 +15,7 @@ function captured(bytes, chunkSizes, limit, encoding) {
     chunk.fill(0);
     offset += size;
   }
-  return capture.finish(encoding);
+  return capture.finish();
 }
 
 test('bytes: the head and the tail are kept exactly, however they arrive', () => {
@@ -31,6 +31,22 @@ test('bytes: the head and the tail are kept exactly, however they arrive', () =>
     },
   );
   fc.assert(property, settings);
+});
+
+test.for(['latin1', 'buffer'])('%s: so they are when there are megabytes of them', (encoding) => {
+  const source = Buffer.alloc(2 ** 24, Buffer.from(Array.from({ length: 251 }, (_, byte) => byte)));
+  const upTo = (max) => fc.noBias(fc.integer({ min: 2 ** 12, max }));
+  const chunkSizes = fc.array(upTo(2 ** 20), { minLength: 1 });
+  const property = fc.property(upTo(2 ** 24), chunkSizes, upTo(2 ** 24), (size, chunks, limit) => {
+    const bytes = source.subarray(0, size);
+    const { output, dropped } = captured(bytes, chunks, limit, encoding);
+    const head = limit >> 1;
+    const ends = Buffer.concat([bytes.subarray(0, head), bytes.subarray(head + dropped)]);
+    expect(dropped).toBe(Math.max(0, size - limit));
+    expect(Buffer.from(output, 'latin1').equals(ends)).toBe(true);
+    if (encoding === 'buffer') expect(output.buffer.resizable).toBe(false);
+  });
+  fc.assert(property, { ...settings, numRuns: 20, endOnFailure: true });
 });
 
 test.for(['utf8', 'utf16le'])('%s: as many whole characters as fit are kept', (encoding) => {

@@ -110,6 +110,12 @@ export const scenarios = {
     assert.equal((await run('no-such-command')).outcome, 'spawn-failed');
   },
 
+  async 'run keeps the ends of a long text'() {
+    const { stdout, droppedBytes } = await run('seq', ['1000000'], { maxOutput: 2 ** 22 });
+    assert.deepEqual([stdout.length, droppedBytes], [2 ** 22, 6_888_896 - 2 ** 22]);
+    assert.ok(stdout.startsWith('1\n2\n') && stdout.endsWith('\n999999\n1000000\n'));
+  },
+
   async 'runSync and probe'() {
     assert.equal(procguard.runSync('cat', [], { input: 'same' }).stdout, 'same');
     const answer = await procguard.probe('echo', ['[1]'], { parse: JSON.parse, timeout: 30_000 });
