@@ -1,4 +1,11 @@
-import { type Addon, addon, isFailure, LoopHold, unreadableError } from '../binding/index.js';
+import {
+  type Addon,
+  addon,
+  isFailure,
+  LoopHold,
+  type NativeTreeEvent,
+  unreadableError,
+} from '../binding/index.js';
 import { type ProcessInfo, toProcessInfos } from '../snapshot/index.js';
 import type { TreeDriver, TreeListener } from './tree-driver.js';
 
@@ -10,15 +17,31 @@ let listening = false;
 export class NativeTree implements TreeDriver {
   listener: TreeListener | undefined;
   readonly #id: number;
+  readonly #sharesTerminal: boolean;
   readonly #addon: Addon = addon();
   readonly #hold = new LoopHold();
 
-  constructor(id: number) {
+  constructor(id: number, sharesTerminal = false) {
     this.#id = id;
+    this.#sharesTerminal = sharesTerminal;
     open.set(id, this);
     if (listening) return;
     listening = true;
-    this.#addon.listenToTrees((target, event) => open.get(target)?.listener?.(event));
+    this.#addon.listenToTrees((target, event) => {
+      const tree = open.get(target);
+      if (tree) tree.#deliver(event);
+    });
+  }
+
+  // Ctrl-C reaches the host before the exit that it causes, but libuv runs signal listeners last in
+  // a poll phase. Two immediates have a whole poll phase between them. A deadline waits too, so
+  // that it cannot overtake the exit.
+  #deliver(event: NativeTreeEvent): void {
+    if (this.#sharesTerminal && (event.exit || event.end || event.timedOut)) {
+      setImmediate(() => setImmediate(() => open.get(this.#id)?.listener?.(event)));
+    } else {
+      this.listener?.(event);
+    }
   }
 
   /** For a tree that was started in blocking mode: handles events until `isDone`. */

@@ -78,7 +78,7 @@ export function launch(
     deadlines: plan.deadlines,
   };
   const first = binding.startTree(request, mode);
-  const guard = guardOver(new NativeTree(first.id), settings, (event) => {
+  const guard = guardOver(new NativeTree(first.id, request.shareTerminal), settings, (event) => {
     if (event.keeperFailure) fallBack(settings, keeperError(event.keeperFailure));
     else if (event.started?.containment === 'tree') keeperProblem = undefined;
     listener(event);

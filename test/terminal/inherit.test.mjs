@@ -4,7 +4,7 @@ import { expectUnharmed, numbersOf } from '../gauntlet/guarded.mjs';
 import { foregroundOf, groupOf, isStopped } from '../gauntlet/inspect.mjs';
 import { scenarioCommand } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
-import { until } from '../helpers/processes.mjs';
+import { until, untilGone } from '../helpers/processes.mjs';
 import { CTRL_C, CTRL_Z, lastStatus, openTerminal, PROMPT, startJob } from './terminal.mjs';
 
 // Starts a command on the host's terminal in one of several ways, and then echoes a line of input.
@@ -96,6 +96,36 @@ describe.for(['child_process', 'spawn', 'run', 'runSync', 'wrap'])(
       await terminal.read('read:for the child');
       await terminal.next('finished');
     });
+  },
+);
+
+// A host that removes its listener at the exit would otherwise die of that Ctrl-C, by signal-exit.
+test.for(['child_process', 'spawn', 'run'])(
+  'under %s, a busy host hears Ctrl-C before the exit that it caused',
+  async (how, context) => {
+    const terminal = await startJob(
+      context,
+      { how },
+      async ({ procguard, require, how, report, once }) => {
+        const heard = [];
+        process.on('SIGINT', () => heard.push('SIGINT'));
+        const command = ['sh', ['-c', 'echo "child=$$"; exec sleep 600'], { stdio: 'inherit' }];
+        const ended = {
+          child_process: () => once(require('node:child_process').spawn(...command), 'exit'),
+          spawn: () => procguard.spawn(...command).exited,
+          run: () => procguard.run(...command),
+        }[how]();
+        // Blocks the event loop until a line is typed.
+        require('node:fs').readSync(0, Buffer.alloc(1));
+        await ended;
+        report({ heard });
+      },
+    );
+    const child = Number((await terminal.read(/child=(\d+)\r/))[1]);
+    terminal.type(CTRL_C);
+    await untilGone(child);
+    terminal.type('\n');
+    expect(await terminal.next('heard')).toEqual(['SIGINT']);
   },
 );
 
