@@ -44,7 +44,9 @@ test('a stop names the whole tree, sees it gone, and spares another', async (t) 
 
 test('a stop while the child is still starting names only the child', async () => {
   for (let pause = 0; pause < 40; pause += 2) {
-    const child = spawn(node, ['-e', 'process.stdin.resume()']);
+    // Under Wine, a half-started conhost.exe may hold output pipes open for ever.
+    const stdio = ['pipe', 'ignore', 'ignore'];
+    const child = spawn(node, ['-e', 'process.stdin.resume()'], { stdio });
     await delay(pause);
     assert.deepEqual(pidsOf((await child.stop({ gracePeriod: 0 })).stopped), [child.pid]);
   }
