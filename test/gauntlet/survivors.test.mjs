@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
-import { need, needProgram } from '../helpers/requirements.mjs';
+import { needProgram, needTwoUsers } from '../helpers/requirements.mjs';
 import { CLEAN_EXIT, pidsOf } from './guarded.mjs';
 import { hostOf, scenarioCommand } from './scenario.mjs';
 
@@ -20,7 +20,7 @@ if (process.platform === 'linux') {
   test.for(['tree', 'group'])(
     'a member of a %s that may not be killed is named',
     async (containment, context) => {
-      need(context, process.getuid() === 0, 'starting a process as another user needs root');
+      needTwoUsers(context);
       needProgram(context, 'setpriv');
       const command = scenarioCommand(stopWithForeignMember, { containment }).flat();
       const host = hostOf(context, [

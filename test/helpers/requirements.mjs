@@ -7,6 +7,10 @@ export function need(context, present, reason) {
   context.skip(reason);
 }
 
+export function needTwoUsers(context) {
+  need(context, process.getuid() === 0, 'starting a process as another user needs root');
+}
+
 export function needProgram(context, program) {
   const { error } = spawnSync(program, ['--version'], { stdio: 'ignore' });
   need(context, !error, `${program} is not installed`);

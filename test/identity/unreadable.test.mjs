@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { needTwoUsers } from '../helpers/requirements.mjs';
 import { elsewhere, isolated, onLinux, shell, withoutProc } from './scenario.mjs';
 
 const UNREADABLE = 'ERR_PROCGUARD_UNREADABLE';
@@ -108,10 +109,8 @@ onLinux('what cannot be read is unknown', () => {
     expect(result).toEqual([UNREADABLE, 'unknown', 'unknown', 'sent', 'SIGTERM']);
   });
 
-  // Only root can start processes as two users.
-  if (process.getuid?.() !== 0) return;
-
   test("when the process is another user's", async (context) => {
+    needTwoUsers(context);
     const result = await isolated(context, blinded, { input: { uid: 65534 } });
     const survivors = [{ pid: result.pid, name: 'specimen' }];
     expect(result).toMatchObject({
@@ -132,6 +131,7 @@ onLinux('what cannot be read is unknown', () => {
   });
 
   test.for([1, 2])('under hidepid=%d', async (level, context) => {
+    needTwoUsers(context);
     const input = { mount: ['-o', `remount,hidepid=${level}`, '/proc'], uid: 65534 };
     const result = await isolated(context, blinded, { input });
     expectUnknown(result);

@@ -12,6 +12,7 @@ import { identify, processInfo, stopProcess } from 'procguard';
 import { defineServices } from 'procguard/ledger';
 import { expect, test } from 'vitest';
 import { isAlive, until } from '../helpers/processes.mjs';
+import { needTwoUsers } from '../helpers/requirements.mjs';
 import { DAEMON, namesOf, pidsIn, posix, scratchLedger, start } from '../ledger/helpers.mjs';
 
 const kinds = {
@@ -228,15 +229,14 @@ if (process.platform === 'linux') {
     expect((await services(link).stop()).stopped).toHaveLength(1);
   });
 
-  if (process.geteuid() === 0) {
-    test("another user's service is spared, even by root", async (context) => {
-      const executable = identify(start(context, 'sleep', ['101']).pid).executable;
-      const { pid } = start(context, 'sleep', ['100'], { uid: 12345 });
-      const services = defineServices({ executable, kinds: { daemon: { args: ['100'] } } });
-      const { skipped } = await services.stop({ pids: [pid] });
-      expect([skipped, isAlive(pid)]).toEqual([[{ pid, reason: 'other-user' }], true]);
-    });
-  }
+  test("another user's service is spared, even by root", async (context) => {
+    needTwoUsers(context);
+    const executable = identify(start(context, 'sleep', ['101']).pid).executable;
+    const { pid } = start(context, 'sleep', ['100'], { uid: 12345 });
+    const services = defineServices({ executable, kinds: { daemon: { args: ['100'] } } });
+    const { skipped } = await services.stop({ pids: [pid] });
+    expect([skipped, isAlive(pid)]).toEqual([[{ pid, reason: 'other-user' }], true]);
+  });
 
   test('a script given by a relative path is found', async (context) => {
     const { scratch, services } = setUp(context);
