@@ -39,6 +39,19 @@ test('stdio, further descriptors, the directory and the environment pass through
   expect([status, ...output]).toEqual([0, null, 'one', `${cwd}\n`, 'three\n']);
 });
 
+if (process.platform === 'linux') {
+  test('every ignored signal but SIGCHLD stays ignored', () => {
+    const show = ['grep', ['^SigIgn', '/proc/self/status']];
+    const ignoredBy = (file, args) =>
+      spawnSync('env', ['--ignore-signal', '--default-signal=CHLD', file, ...args], {
+        encoding: 'utf8',
+      }).stdout;
+    const { command, args } = wrap(...show);
+    expect(ignoredBy(...show)).toMatch(/^SigIgn:\s+f/);
+    expect(ignoredBy(command, args)).toBe(ignoredBy(...show));
+  });
+}
+
 test('arguments arrive as given', () => {
   const word = fc.oneof(
     fc.constantFrom('', '--', '-h', '--help', '$HOME', '"', '\n'),

@@ -60,7 +60,8 @@ Inheritance takeInheritance(const protocol::Start& request) {
   return inherited;
 }
 
-os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::Backstop& backstop) {
+os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::Backstop& backstop,
+                                  const Sleeper& sleeper) {
   posix::LaunchOptions how{
       .placement = request.placement,
       // In the host's session we would keep its group from counting as orphaned, and Ctrl-Z would
@@ -70,6 +71,7 @@ os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::B
       .announceTo = protocol::kControlDescriptor,
       .announcement = protocol::kForkedPrefix,
       .keepsInheritable = true,
+      .formerlyIgnored = sleeper.formerlyIgnored(),
       .backstop = &backstop,
   };
   int next = firstCommandDescriptor(request);
@@ -82,7 +84,8 @@ os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::B
 
 // Null if the command could not be started. Either way the host has been told.
 std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, const posix::Backstop& backstop,
-                                          posix::ControlSocket& host, posix::TreeTerms& terms) {
+                                          const Sleeper& sleeper, posix::ControlSocket& host,
+                                          posix::TreeTerms& terms) {
   const bool hasOwnSession = request.placement == posix::Placement::OwnSession;
   const os::Pid bornInto = getsid(0);
   std::optional<Trail> trail;
@@ -90,7 +93,7 @@ std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, const posix:
     trail.emplace(request.command, request.placement, countInherited(request));
   }
 
-  const auto pid = launchCommand(request, backstop);
+  const auto pid = launchCommand(request, backstop, sleeper);
   // We hold neither the command's pipes nor anything else that the host left open.
   if (trail) {
     trail->closeOtherDescriptorsFrom(firstCommandDescriptor(request));
@@ -136,7 +139,8 @@ int runKeeper() {
   posix::TreeTerms terms{.policy = request->policy,
                          .requested = posix::Clock::now(),
                          .hasPseudoTerminal = request->hasPseudoTerminal};
-  const std::unique_ptr<KeptMembers> tree = startCommand(*request, inherited.backstop, host, terms);
+  const std::unique_ptr<KeptMembers> tree =
+      startCommand(*request, inherited.backstop, sleeper, host, terms);
   if (!tree) return 1;
   // A working directory keeps its file system from being unmounted.
   [[maybe_unused]] const int moved = chdir("/");

@@ -17,7 +17,9 @@ void Sleeper::wakeOn(int signal, Handler handler) {
   action.sa_sigaction = handler != nullptr ? handler : +[](int, siginfo_t*, void*) {};
   action.sa_flags = SA_SIGINFO;
   sigfillset(&action.sa_mask);
-  sigaction(signal, &action, nullptr);
+  struct sigaction former {};
+  sigaction(signal, &action, &former);
+  if (former.sa_handler == SIG_IGN) sigaddset(&formerlyIgnored_, signal);
   allow(signal);
 }
 

@@ -18,6 +18,8 @@ class Sleeper {
 
   // Lets the signal in during sleep(), which it then ends.
   void wakeOn(int signal, Handler handler = nullptr);
+  // Those that were ignored until wakeOn() took them over.
+  const sigset_t& formerlyIgnored() const { return formerlyIgnored_; }
   // Lets the signal in during sleep(), with its default action.
   void allow(int signal);
   // Also blocks the signals that libc reserves, which cannot be caught. Call it after
@@ -30,6 +32,7 @@ class Sleeper {
 
  private:
   sigset_t whileAsleep_{};
+  sigset_t formerlyIgnored_{};
 };
 
 }  // namespace procguard::keeper

@@ -24,13 +24,16 @@ void appendPointers(std::vector<const char*>& pointers, const std::vector<std::s
 }
 
 // Node ignores SIGPIPE and SIGXFSZ, and that would be inherited.
-void resetSignals(bool keepIgnored) {
-  struct sigaction standard {};
-  standard.sa_handler = SIG_DFL;
+void resetSignals(bool keepIgnored, const sigset_t& formerlyIgnored) {
+  const auto wasIgnored = [&](int signal) {
+    struct sigaction current {};
+    sigaction(signal, nullptr, &current);
+    return current.sa_handler == SIG_IGN || sigismember(&formerlyIgnored, signal) == 1;
+  };
+  struct sigaction action {};
   for (int signal = 1; signal < NSIG; ++signal) {
-    struct sigaction inherited {};
-    if (keepIgnored) sigaction(signal, nullptr, &inherited);
-    if (inherited.sa_handler != SIG_IGN) sigaction(signal, &standard, nullptr);
+    action.sa_handler = keepIgnored && wasIgnored(signal) ? SIG_IGN : SIG_DFL;
+    sigaction(signal, &action, nullptr);
   }
   sigset_t none;
   sigemptyset(&none);
@@ -83,7 +86,7 @@ void ExecPlan::runInChild() {
   if (command_.niceness) setpriority(PRIO_PROCESS, 0, *command_.niceness);
   if (!command_.cwd.empty() && chdir(command_.cwd.c_str()) != 0) fail({errno, true});
   changeUser();
-  if (!how_.bare) resetSignals(command_.transparent);
+  if (!how_.bare) resetSignals(command_.transparent, how_.formerlyIgnored);
   fail({tryCandidates()});
 }
 

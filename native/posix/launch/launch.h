@@ -1,6 +1,7 @@
 // Starting one process.
 #pragma once
 
+#include <csignal>
 #include <vector>
 
 #include "os/tree.h"
@@ -33,6 +34,8 @@ struct LaunchOptions {
   std::string_view announcement;
   // The child inherits descriptors that are not close-on-exec, also on macOS.
   bool keepsInheritable = false;
+  // What the caller inherited as ignored and now handles. A transparent command ignores it again.
+  sigset_t formerlyIgnored{};
   // If set, the child aims it at itself, with its group if it leads one.
   const Backstop* backstop = nullptr;
   // If set, an interruption kills a child that has not got through its exec.
