@@ -6,7 +6,7 @@ export interface ReplaceProcessBinding {
   /** Mirrors native/os/replace_process.h. */
   replaceProcess(
     argv: Buffer[],
-    ignoredSignals: number[],
+    presumedIgnored: number[],
     hasMarkedInherited: boolean,
   ): NativeFailure;
 }

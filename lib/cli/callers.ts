@@ -48,10 +48,10 @@ function isGoBetween(shell: ProcessRow, above: ProcessRow): boolean {
 }
 
 /**
- * Node resets every ignored signal before our first line runs. A shell hands on those that it
- * ignores, so where the parent is one they can be read there. Other programs promise no such thing.
+ * For signals that Node has reset without a trace. A shell hands on those that it ignores, so where
+ * the parent is one they can be read there. Other programs promise no such thing.
  */
-export function inheritedIgnores(parent: number): number[] {
+export function presumedIgnores(parent: number): number[] {
   if (!SHELL.test(read(parent)?.name ?? '')) return [];
   return (ignoredBy(parent) ?? []).filter((signal) => !IGNORED_FOR_ITSELF.includes(signal));
 }

@@ -5,7 +5,7 @@ import { reasonOf } from '../ledger/index.js';
 import { type GuardSettings, type Leftovers, toGuardSettings } from '../request/index.js';
 import type { StopOrder } from '../signal/index.js';
 import { wrapperFor } from '../start/index.js';
-import { currentParent, findCaller, inheritedIgnores } from './callers.js';
+import { currentParent, findCaller, presumedIgnores } from './callers.js';
 import { complain } from './output.js';
 import { OWN_FAILURE, type RunPlan, runInNode } from './run-in-node.js';
 
@@ -67,7 +67,7 @@ function becomeWrapper({ command, settings, timeout, quiet, parent, caller }: Ru
   if (parent > 0) words.push(`--parent=${parent}`);
   restoreChannel();
   const argv = [...[...words, '--'].map((word) => Buffer.from(word)), ...asGiven(command)];
-  addon().replaceProcess(argv, inheritedIgnores(parent), process.versions.deno === undefined);
+  addon().replaceProcess(argv, presumedIgnores(parent), process.versions.deno === undefined);
 }
 
 /** Node has replaced the bytes that are not UTF-8. The command is the end of our own arguments. */

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <csignal>
 
+#include "posix/kernel/signal_quirks.h"
 #include "posix/sys/descriptor.h"
 
 namespace procguard::posix {
@@ -19,6 +20,7 @@ namespace {
 constexpr int kHighestMarked = 1023;
 // What libuv keeps in the pipe that serves as its lock on signal handlers.
 constexpr char kSignalLockToken = 42;
+constexpr int kLastSignalThatNodeResets = 31;
 
 struct MarkedDescriptor {
   int number = 0;
@@ -79,8 +81,13 @@ void passOnInherited() {
   }
 }
 
-// Exec resets what is handled. Node ignores these two for its own sake.
-void passOnSignals(const std::vector<int>& ignored) {
+void passOnSignals(const std::vector<int>& presumedIgnored) {
+  std::vector<int> ignored;
+  for (int signal = 1; signal <= kLastSignalThatNodeResets; ++signal) {
+    const bool isPresumed = std::count(presumedIgnored.begin(), presumedIgnored.end(), signal) > 0;
+    if (wasIgnoredAtExec(signal).value_or(isPresumed)) ignored.push_back(signal);
+  }
+  // Exec resets what is handled. Node ignores these two for its own sake.
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_DFL);
   for (const int signal : ignored) std::signal(signal, SIG_IGN);
@@ -94,13 +101,13 @@ void passOnSignals(const std::vector<int>& ignored) {
 
 namespace procguard::os {
 
-Error replaceProcess(const std::vector<std::string>& argv, const std::vector<int>& ignoredSignals,
+Error replaceProcess(const std::vector<std::string>& argv, const std::vector<int>& presumedIgnored,
                      bool hasMarkedInherited) {
   std::vector<char*> pointers(argv.size() + 1);
   std::transform(argv.begin(), argv.end(), pointers.begin(),
                  [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   if (hasMarkedInherited) posix::passOnInherited();
-  posix::passOnSignals(ignoredSignals);
+  posix::passOnSignals(presumedIgnored);
   execv(argv.at(0).c_str(), pointers.data());
   return posix::lastError("execve");
 }
