@@ -36,12 +36,13 @@ class Spawn {
     if (actionsError_ == 0) posix_spawn_file_actions_destroy(&actions_);
   }
 
-  void resetSignals(bool keepBlocked) {
-    sigset_t signals;
-    sigfillset(&signals);
-    if (error_ == 0) note(posix_spawnattr_setsigdefault(&attributes_, &signals));
-    if (!keepBlocked) sigemptyset(&signals);
-    if (error_ == 0) note(posix_spawnattr_setsigmask(&attributes_, &signals));
+  void arrangeSignals(const LaunchOptions& how) {
+    sigset_t all;
+    sigset_t none;
+    sigfillset(&all);
+    sigemptyset(&none);
+    if (error_ == 0) note(posix_spawnattr_setsigdefault(&attributes_, how.bare ? &none : &all));
+    if (error_ == 0) note(posix_spawnattr_setsigmask(&attributes_, how.bare ? &all : &none));
   }
 
   void arrangeDescriptors(const LaunchOptions& how) {
@@ -153,7 +154,7 @@ std::optional<os::Result<os::Pid>> launchWithoutFork(const os::Command& command,
   Spawn spawn(
       POSIX_SPAWN_CLOEXEC_DEFAULT | POSIX_SPAWN_SETSIGDEF | POSIX_SPAWN_SETSIGMASK | session,
       command.disclaim);
-  spawn.resetSignals(how.bare);
+  spawn.arrangeSignals(how);
   spawn.arrangeDescriptors(how);
   spawn.changeDirectory(command.cwd);
   os::Pid child = 0;

@@ -5,7 +5,7 @@ import { basename, dirname } from 'node:path';
 import { test } from 'node:test';
 import { wrap } from 'procguard';
 import { AWKWARD_ARGUMENTS, outcomeOf, STUBBORN_TREE } from './support/children.mjs';
-import { copyOfNode, fixture, node } from './support/places.mjs';
+import { copyOfNode, fixture, node, windows } from './support/places.mjs';
 import { rollCall } from './support/roll-call.mjs';
 
 function start({ command, args }, options) {
@@ -22,6 +22,15 @@ test('stdio and the exit code pass through the wrapper', async () => {
     code: 5,
     signal: null,
   });
+});
+
+const onPosix = { skip: windows && 'Windows has no ignored signals' };
+test('ignored signals stay ignored, and no others are', onPosix, async () => {
+  const script = 'kill -HUP $$; kill -TERM $$; echo alive; kill -USR2 $$';
+  const { command, args } = wrap('sh', ['-c', script]);
+  const shell = spawn('sh', ['-c', 'trap "" HUP TERM; exec "$@"', 'sh', command, ...args]);
+  const { stdout, signal } = await outcomeOf(shell);
+  assert.deepEqual({ stdout, signal }, { stdout: 'alive\n', signal: 'SIGUSR2' });
 });
 
 test('arguments arrive as given', async () => {

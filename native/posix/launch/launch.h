@@ -25,7 +25,7 @@ struct LaunchOptions {
   Placement placement = Placement::OwnSession;
   // The caller moves to a session of its own before the child executes anything.
   bool callerLeavesSession = false;
-  // For the keeper: every signal stays blocked, and unused descriptors stay closed.
+  // For the keeper: signals stay blocked and ignored, and unused descriptors stay closed.
   bool bare = false;
   // The first terminal among its descriptors 0 to 2 becomes that of its new session.
   bool takesTerminal = false;
