@@ -16,7 +16,7 @@ const SAFE = new Set(
     // Listed in signal-safety(7).
     '_exit access chdir clock_gettime close dup2 execve fcntl fstat getpgrp getpid kill memchr',
     'memcmp memcpy memmove memset open openat poll pthread_sigmask raise read send setgid setpgid',
-    'setsid setuid sigaction sigaddset sigemptyset strlen tcsetpgrp write',
+    'setsid setuid sigaction sigaddset sigemptyset sigismember strlen tcsetpgrp write',
     // Bare system calls, and errno.
     'fstatfs getpgid ioctl nanosleep pread setgroups setpriority syscall __errno_location',
     // Reached only once something else has gone wrong.

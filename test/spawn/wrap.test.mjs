@@ -40,10 +40,11 @@ test('stdio, further descriptors, the directory and the environment pass through
 });
 
 if (process.platform === 'linux') {
-  test('every ignored signal but SIGCHLD stays ignored', () => {
+  // A sanitized keeper handles the faults from before its first line.
+  test('every ignored signal but SIGCHLD and the faults stays ignored', () => {
     const show = ['grep', ['^SigIgn', '/proc/self/status']];
     const ignoredBy = (file, args) =>
-      spawnSync('env', ['--ignore-signal', '--default-signal=CHLD', file, ...args], {
+      spawnSync('env', ['--ignore-signal', '--default-signal=CHLD,BUS,FPE,SEGV', file, ...args], {
         encoding: 'utf8',
       }).stdout;
     const { command, args } = wrap(...show);
