@@ -47,9 +47,9 @@ onLinux('with no subreaper, an orphan is known by', () => {
     ['its mark, on a shared terminal', sharing, unseen('"$NAP" 60')],
     ['its mark, in a new session', {}, unseen('setsid "$NAP" 60')],
   ])('%s', async ([, how, script], context) => {
-    // A fork shows all its clues until it runs exec.
+    // A fork shows all its clues until it runs exec, and no environment until that is over.
     const settled = `pid=$( ${script.replace(' & ', ' >/dev/null & ')})
-      until grep -qE '^(sleep|nap)$' /proc/$pid/comm; do sleep 0.01; done; echo $pid`;
+      until grep -qE '[(](sleep|nap)[)] S ' /proc/$pid/stat; do sleep 0.01; done; echo $pid`;
     const { orphan, unverified } = await inHost(context, leaveOrphan, { ...how, script: settled });
     expect(orphan).toBeGreaterThan(1);
     expect(unverified).toBe('');
@@ -92,8 +92,10 @@ async function stopBesideStranger({ input, childProcess, spawn, isAlive, until, 
   const stranger = older || startStranger();
   stranger.stdin.write(`${await firstLine(member)}\n`);
   const pids = (await firstLine(stranger)).split(' ').map(Number);
-  const nameOf = (pid) => fs.readFileSync(`/proc/${pid}/comm`, 'utf8');
-  await until(() => !isAlive(pids[0]) || /^(nap|sleep)\n/.test(nameOf(pids[0])));
+  // An exec shows the new name before the new environment, so the name alone is too early.
+  const isNapping = (pid) =>
+    /\((nap|sleep)\) S /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  await until(() => !isAlive(pids[0]) || isNapping(pids[0]));
   const { stopped, unverified = '' } = await member.stop();
   const others = stopped.filter(({ name }) => !['sh', 'env', 'grep'].includes(name));
   return { alive: pids.map(isAlive), stopped: others.length, unverified };
