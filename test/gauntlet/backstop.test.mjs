@@ -1,9 +1,12 @@
 // What the kernel does once nobody holds a tree, and when it must do nothing.
+import { spawn as plainSpawn } from 'node:child_process';
+import { once } from 'node:events';
+import { spawn, wrap } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { killedWithKeepers } from './endings.mjs';
 import { expectUnharmed, FOREVER, killedBy, numbersOf } from './guarded.mjs';
-import { isStopped } from './inspect.mjs';
+import { isStopped, parentOf, stateOf } from './inspect.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { startScenario } from './scenario.mjs';
 import { shapes } from './shapes.mjs';
@@ -59,6 +62,40 @@ if (process.platform === 'linux') {
       await killWithKeeper(host, tree);
       await tree.gone();
       await expectUnharmed(sibling);
+    });
+  });
+
+  describe('when a keeper is killed before it has named the orphans in the group', () => {
+    const stdio = ['ignore', 'pipe', 'ignore', 'pipe'];
+    const options = { leftovers: 'stop', gracePeriod: FOREVER };
+    const starters = {
+      'a child has ended': (command) => {
+        const child = spawn(...command, { stdio, ...options });
+        return [child, child.ended];
+      },
+      'a wrapper exits': (command) => {
+        const wrapped = wrap(...command, options);
+        const wrapper = plainSpawn(wrapped.command, wrapped.args, { stdio, detached: true });
+        return [wrapper, once(wrapper, 'exit')];
+      },
+    };
+
+    test.for(Object.keys(starters))('they are gone by the time that %s', async (how, context) => {
+      // So many take a while to die.
+      const tree = specimen(context, 'wide', 200);
+      const script = `trap '' TERM; (read -r go <&3; "$@" &) & echo $$ $PPID`;
+      const [child, ended] = starters[how](['sh', ['-c', script, 'sh', ...tree.command.flat()]]);
+      const [leader, keeper] = String(await once(child.stdout, 'data'))
+        .match(/\d+/g)
+        .map(Number);
+      await untilGone(leader);
+      await until(() => stateOf(keeper) === 'S', 'the keeper has named what the leader left');
+      child.stdio[3].end('\n');
+      await tree.ready();
+      await until(() => parentOf(tree.leader) === keeper, 'the one that it named is gone');
+      process.kill(keeper, 'SIGKILL');
+      await ended;
+      expect(tree.alive).toBe(false);
     });
   });
 

@@ -55,6 +55,29 @@ onLinux('no signal reaches the next owner of a pid', () => {
     });
   });
 
+  test("nor a group with the leader's id, when the keeper is killed", async (context) => {
+    const result = await isolated(context, async ({ fs, childProcess, spawn }) => {
+      const next = (emitter, event) => new Promise((resolve) => emitter.once(event, resolve));
+      const nextPid = (pid) => fs.writeFileSync('/proc/sys/kernel/ns_last_pid', String(pid - 1));
+      nextPid(500);
+      const child = spawn('sh', ['-c', "setsid sh -c 'echo; exec sleep 60' &"]);
+      await Promise.all([next(child, 'exit'), next(child.stdout, 'data')]);
+      const [daemon] = await child.tree();
+      nextPid(child.pid);
+      const stranger = childProcess.spawn('sleep', ['60'], { detached: true });
+      const exited = new Promise((resolve) => stranger.on('exit', (_, signal) => resolve(signal)));
+      process.kill(daemon.ppid, 'SIGKILL');
+      const { stopped } = await child.ended;
+      stranger.kill('SIGUSR2');
+      return {
+        reused: stranger.pid === child.pid,
+        stoppedDaemonAlone: stopped.map(({ pid }) => pid).join() === String(daemon.pid),
+        diedOf: await exited,
+      };
+    });
+    expect(result).toEqual({ reused: true, stoppedDaemonAlone: true, diedOf: 'SIGUSR2' });
+  });
+
   test('nor its children, when it takes over the root of a tree', async (context) => {
     const result = await isolated(context, async ({ fs, launch, identify, descendants }) => {
       const launchAt = (pid, args) => {

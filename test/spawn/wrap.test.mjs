@@ -184,7 +184,7 @@ test('a wrapper whose keeper is killed ends the command and fails', async (conte
   const { tree, exited } = await startWrapped(context, 'grandchild', { gracePeriod: 20 });
   process.kill(tree.parent, 'SIGKILL');
   expect(await exited).not.toEqual([0, null]);
-  await tree.gone();
+  expect(tree.alive).toBe(false);
 });
 
 test.for([

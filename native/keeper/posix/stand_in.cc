@@ -160,7 +160,7 @@ void StandIn::onCommandExit(const os::ExitStatus& status) {
 // The keeper was killed. We end what can still be found.
 void StandIn::rescue(const Sleeper& sleeper) {
   stopping_ = true;
-  posix::Rescue rescue(keeper_.leads);
+  posix::Rescue rescue(keeper_.leads, std::move(keeper_.backstop));
   os::TreeUpdate update;
   while (!(update = rescue.advance()).end) sleeper.sleep(nullptr, {}, rescue.nextWake());
   if (exit_) update.exit.reset();

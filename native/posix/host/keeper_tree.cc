@@ -199,8 +199,7 @@ void KeeperTree::onKeeperGone() {
   gone->finish();
   lastUsage_ = gone->lastUsage();
   if (!ended_ && !released_) {
-    rescue_ = std::make_unique<Rescue>(gone->leads);
-    // Only after this first round does the backstop fire, for whatever of the group was not seen.
+    rescue_ = std::make_unique<Rescue>(gone->leads, std::move(gone->backstop));
     return rescue();
   }
   if (!std::exchange(ended_, true)) heldBack_.end.emplace();

@@ -4,12 +4,15 @@
 
 #include <algorithm>
 #include <csignal>
+#include <utility>
 
 namespace procguard::posix {
 namespace {
 
 constexpr const char* kKeeperLost =
-    "the keeper was killed; descendants that had left the leader's lineage and sessions may remain";
+    "the keeper was killed; descendants that only it could trace may remain";
+constexpr Milliseconds kLongestGroupWait{2000};
+constexpr Milliseconds kLongestPoll{25};
 
 std::vector<os::ProcessRef> seedsOf(const Leads& leads) {
   std::vector<os::ProcessRef> seeds{leads.leader};
@@ -20,21 +23,41 @@ std::vector<os::ProcessRef> seedsOf(const Leads& leads) {
 }  // namespace
 
 // Nothing would end the tree with the host any more, so it ends now.
-Rescue::Rescue(const Leads& leads)
+Rescue::Rescue(const Leads& leads, Backstop backstop)
     : leader_(leads.leader.pid),
+      awaitsGroupUntil_(backstop.ends().first ? Clock::now() + kLongestGroupWait
+                                              : Clock::time_point()),
+      backstop_(std::move(backstop)),
       members_(seedsOf(leads),
                {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}) {
   sequence_.request({SIGKILL});
 }
 
 os::TreeUpdate Rescue::advance() {
-  os::TreeUpdate update{.end = sequence_.advance()};
-  if (!update.end) return update;
+  if (auto report = sequence_.advance()) heldBack_ = std::move(report);
+  // It fires only after the first round, which needs the group alive to find its descendants.
+  backstop_ = Backstop();
+  if (!heldBack_ || awaitsGroup()) return {};
+  os::TreeUpdate update{.end = std::exchange(heldBack_, std::nullopt)};
   update.end->unverified = kKeeperLost;
   const auto isLeader = [this](const os::Member& one) { return one.process.pid == leader_; };
   const std::vector<os::Member>& survivors = update.end->survivors;
   if (std::none_of(survivors.begin(), survivors.end(), isLeader)) update.exit = {.signal = SIGKILL};
   return update;
+}
+
+std::optional<Milliseconds> Rescue::nextWake() {
+  return heldBack_ ? backoff_.next(kLongestPoll) : sequence_.nextWake();
+}
+
+// The backstop also kills those of the group that no lead points to. By now the group's id may be
+// a stranger's, so they are only waited for, and not for long.
+bool Rescue::awaitsGroup() const {
+  if (Clock::now() >= awaitsGroupUntil_) return false;
+  const auto rows = listGroupAndInit(leader_);
+  return rows && std::any_of(rows->begin(), rows->end(), [this](const os::ProcessRow& row) {
+           return row.pgid == leader_ && row.state != os::ProcessState::Zombie;
+         });
 }
 
 }  // namespace procguard::posix

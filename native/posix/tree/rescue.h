@@ -1,6 +1,7 @@
 // Ends what can still be found of a tree whose keeper was killed.
 #pragma once
 
+#include "posix/kernel/backstop.h"
 #include "posix/tree/followed_members.h"
 #include "posix/tree/stop_sequence.h"
 
@@ -17,17 +18,24 @@ struct Leads {
 // It owns no timer: call advance() at nextWake(), for as long as there is one.
 class Rescue {
  public:
-  explicit Rescue(const Leads& leads);
+  // `backstop` must be the last copy.
+  Rescue(const Leads& leads, Backstop backstop);
 
   Members& members() { return members_; }
   // Once, with `end`; and with `exit`, unless the leader is a survivor.
   os::TreeUpdate advance();
-  std::optional<Milliseconds> nextWake() { return sequence_.nextWake(); }
+  std::optional<Milliseconds> nextWake();
 
  private:
+  bool awaitsGroup() const;
+
   const os::Pid leader_;
+  const Clock::time_point awaitsGroupUntil_;
+  Backstop backstop_;
   FollowedMembers members_;
   StopSequence sequence_{members_};
+  std::optional<os::StopReport> heldBack_;
+  Backoff backoff_;
 };
 
 }  // namespace procguard::posix
