@@ -95,10 +95,9 @@ async function stopBesideStranger({ input, childProcess, spawn, isAlive, until, 
   // An exec shows the new name before the new environment, so the name alone is too early.
   const isNapping = (pid) =>
     /\((nap|sleep)\) S /.test(fs.readFileSync(`/proc/${pid}/stat`, 'utf8'));
-  await until(() => !isAlive(pids[0]) || isNapping(pids[0]));
+  await until(() => isNapping(member.pid) && (!isAlive(pids[0]) || isNapping(pids[0])));
   const { stopped, unverified = '' } = await member.stop();
-  const others = stopped.filter(({ name }) => !['sh', 'env', 'grep'].includes(name));
-  return { alive: pids.map(isAlive), stopped: others.length, unverified };
+  return { alive: pids.map(isAlive), stopped: stopped.length, unverified };
 }
 
 onLinux('with no subreaper, strangers are left alone', () => {
