@@ -11,10 +11,20 @@ const WINDOW = 1100;
 
 const statusOf = (thread) => readFileSync(`/proc/${thread}/status`, 'latin1');
 
+/** A pool's spare thread may end after it was listed. */
+function statusUnlessEnded(thread) {
+  try {
+    return [statusOf(thread)];
+  } catch (error) {
+    if (error.code === 'ENOENT' || error.code === 'ESRCH') return [];
+    throw error;
+  }
+}
+
 /** How often the other threads of this process, and the keeper if there is one, have slept. */
 function countSleeps(child) {
   const threads = readdirSync('/proc/self/task').filter((thread) => thread !== `${process.pid}`);
-  const ours = threads.map(statusOf);
+  const ours = threads.flatMap(statusUnlessEnded);
   if (child.containment === 'tree')
     ours.push(statusOf(statusOf(child.pid).match(/PPid:\t(\d+)/)[1]));
   return ours.reduce((sum, status) => sum + Number(status.match(/\nvoluntary_\w+:\t(\d+)/)[1]), 0);
