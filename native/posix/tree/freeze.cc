@@ -13,13 +13,17 @@ namespace {
 
 constexpr Milliseconds kLongestFreeze{1000};
 constexpr std::chrono::microseconds kFreezePause{100};
+// On a busy machine one round can outlast the limit, and even a tame tree takes a few.
+constexpr int kFewestRounds = 4;
 
-// False if none could be suspended.
-bool suspendBy(Clock::time_point limit, const Rows& rows) {
+}  // namespace
+
+bool freeze(const Rows& rows) {
   std::vector<os::Pid> suspended;
   for (const os::ProcessRow& row : rows) {
     if (os::signalProcess(row.ref(), SIGSTOP)) suspended.push_back(row.pid);
   }
+  const Clock::time_point limit = Clock::now() + kLongestFreeze;
   // A fork that was under way when the signal came still completes.
   for (const os::Pid pid : suspended) {
     while (signal_safe::isRunning(pid) && Clock::now() < limit) {
@@ -29,25 +33,19 @@ bool suspendBy(Clock::time_point limit, const Rows& rows) {
   return !suspended.empty();
 }
 
-}  // namespace
-
-void freeze(const Rows& rows) {
-  suspendBy(Clock::now() + kLongestFreeze, rows);
-}
-
 bool freezeAndWalk(Members& members,
                    const std::function<bool(const os::ProcessRow&)>& leaveRunning) {
   const Clock::time_point limit = Clock::now() + kLongestFreeze;
   std::set<MemberKey> seen;
-  do {
+  for (int rounds = 0;; ++rounds) {
     auto rows = members.list();
     if (!rows) return true;
     std::erase_if(*rows, [&](const auto& row) {
       return !seen.emplace(row.ref()).second || (leaveRunning && leaveRunning(row));
     });
-    if (!suspendBy(limit, *rows)) return true;
-  } while (Clock::now() < limit);
-  return false;
+    if (rounds >= kFewestRounds && Clock::now() >= limit) return rows->empty();
+    if (!freeze(*rows)) return true;
+  }
 }
 
 }  // namespace procguard::posix

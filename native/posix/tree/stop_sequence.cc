@@ -56,7 +56,6 @@ std::optional<os::StopReport> StopSequence::advance() {
   if (state_ == State::Graceful) continuePolitely();
   if (state_ == State::Graceful && Clock::now() >= due_ && !order_) {
     state_ = State::Forcing;
-    forcedAt_ = Clock::now();
     backoff_.reset();
   }
   if (state_ >= State::Forcing) force();
@@ -131,6 +130,8 @@ bool StopSequence::interruptAllBut(os::Pid leftOut) {
 void StopSequence::force() {
   if (Clock::now() >= due_) {
     members_.signalAll({SIGKILL});
+    // Only now, since the time that sending took was not theirs to disappear in.
+    if (!forcedAt_) forcedAt_ = Clock::now();
     due_ = Clock::now() + (state_ == State::Forcing ? kSweepInterval : kSiegeInterval);
   }
   if (!members_.killSome().empty()) backoff_.reset();
