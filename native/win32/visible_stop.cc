@@ -30,14 +30,12 @@ class TerminatingStop final : public VisibleStop {
     tree_.refreshIfDue();
     const VisibleTree::Known* awaited = firstThatMayExit();
     // A signal that Windows does not have is refused by all, and SIGKILL then comes at once.
-    if (!isKilling_ && (awaited == nullptr || Clock::now() >= due_)) {
-      isKilling_ = true;
-      due_ = Clock::now() + kTerminationWait;
-      tree_.refresh();
-    }
-    if (isKilling_) {
+    if (isKilling_ || awaited == nullptr || Clock::now() >= due_) {
+      if (!isKilling_) tree_.refresh();
       do {
         send(win32::kSigKill, true);
+        // Only now, since the time that sending took was not theirs to disappear in.
+        if (!std::exchange(isKilling_, true)) due_ = Clock::now() + kTerminationWait;
         awaited = firstThatMayExit();
       } while (takeInOrphans() && Clock::now() < due_);
     }
