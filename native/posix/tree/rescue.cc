@@ -12,7 +12,6 @@ namespace {
 constexpr const char* kKeeperLost =
     "the keeper was killed; descendants that only it could trace may remain";
 constexpr Milliseconds kLongestGroupWait{2000};
-constexpr Milliseconds kLongestPoll{25};
 
 std::vector<os::ProcessRef> seedsOf(const Leads& leads) {
   std::vector<os::ProcessRef> seeds{leads.leader};

@@ -10,7 +10,6 @@
 namespace procguard::posix {
 namespace {
 
-constexpr Milliseconds kLongestPoll{25};
 constexpr Milliseconds kSweepInterval{250};
 constexpr Milliseconds kSiegeInterval{1000};
 // Everybody has had the polite signal when half of the grace period, and at most this, is left.

@@ -7,6 +7,9 @@
 
 namespace procguard::posix {
 
+// The longest pause between two looks at processes that are about to end.
+inline constexpr Milliseconds kLongestPoll{25};
+
 // It owns no timer: call advance() whenever something may have changed, and at nextWake().
 //
 // A member is stopped once it is seen gone. It is a survivor if it is still there some seconds
