@@ -4,26 +4,29 @@
 
 namespace procguard {
 
-TreeClock::TreeClock(const os::TreePolicy& policy, Time now)
-    : idle_(policy.deadlines.idle),
-      endWithLeader_(policy.deadlines.endWithLeader),
-      lastOutput_(now),
-      idleSince_(now) {
-  if (policy.deadlines.total.count() > 0) totalDue_ = now + policy.deadlines.total;
-  if (policy.deadlines.fedByHost) lastAttended_ = now;
+TreeClock::TreeClock(const os::TreePolicy& policy, Time now) : deadlines_(policy.deadlines) {
+  if (deadlines_.total.count() > 0) totalDue_ = now + deadlines_.total;
+  if (deadlines_.idle.count() > 0) idle_.emplace(deadlines_.idle, now);
+  if (deadlines_.fedByHost) lastAttended_ = now;
   if (policy.leftovers == os::Leftovers::Stop) {
     longestLinger_ = std::max(policy.longestLinger, os::kLinger);
   }
 }
 
 void TreeClock::noteOutput(Time when) {
-  lastOutput_ = std::max(lastOutput_, when);
-  idleSince_ = std::max(idleSince_, when);
+  if (idle_) idle_->breakAt(when);
+  if (linger_) linger_->silence.breakAt(when);
 }
 
 void TreeClock::noteDoubtfulOutput(Time now) {
-  if (lastOutput_ == leadersUntil_) leadersUntil_ = now;
+  if (linger_ && linger_->silence.brokenAt() == linger_->leadersUntil) linger_->leadersUntil = now;
   noteOutput(now);
+}
+
+void TreeClock::look(Time now, Silence::Duration starved) {
+  forgiveAbsentHost(now);
+  if (idle_) idle_->look(now);
+  if (linger_) linger_->silence.look(now, starved);
 }
 
 void TreeClock::attend(bool owesInput, Time now) {
@@ -32,45 +35,44 @@ void TreeClock::attend(bool owesInput, Time now) {
 }
 
 void TreeClock::noteLeaderExit(Time now) {
-  leadersUntil_ = lastOutput_ = now;
-  if (longestLinger_) lingerEnd_ = now + *longestLinger_;
-  if (!endWithLeader_) return;
+  if (longestLinger_) linger_ = Linger{Silence(os::kLinger, now), now, now + *longestLinger_};
+  if (!deadlines_.endWithLeader) return;
   totalDue_.reset();
-  idle_ = {};
+  idle_.reset();
 }
 
 void TreeClock::cancel() {
   totalDue_.reset();
-  idle_ = {};
+  idle_.reset();
   longestLinger_.reset();
-  lingerEnd_.reset();
+  linger_.reset();
 }
 
-std::optional<os::Deadline> TreeClock::expired(Time now) {
+std::optional<os::Deadline> TreeClock::expired(Time now) const {
   if (totalDue_ && now >= *totalDue_) return os::Deadline::Total;
-  forgiveAbsentHost(now);
-  if (idle_.count() > 0 && now >= idleSince_ + idle_) return os::Deadline::Idle;
+  if (idle_ && idle_->hasLasted()) return os::Deadline::Idle;
   return std::nullopt;
 }
 
 bool TreeClock::hasLingered(Time now) const {
-  return lingerEnd_ && (now >= *lingerEnd_ || !isStillWriting(now));
+  return linger_ && (now >= linger_->end || linger_->silence.hasLasted());
 }
 
-bool TreeClock::cutsOutput(Time now) const {
-  return lingerEnd_ && lastOutput_ > leadersUntil_ && isStillWriting(now);
+bool TreeClock::cutsOutput() const {
+  return linger_ && linger_->silence.brokenAt() > linger_->leadersUntil &&
+         !linger_->silence.hasLasted();
 }
 
 std::optional<TreeClock::Time> TreeClock::nextDue() const {
   Time due = totalDue_.value_or(Time::max());
-  if (idle_.count() > 0) due = std::min(due, idleSince_ + idle_);
-  if (lingerEnd_) due = std::min({due, *lingerEnd_, lastOutput_ + os::kLinger});
+  if (idle_) due = std::min(due, idle_->nextLook());
+  if (linger_) due = std::min({due, linger_->end, linger_->silence.nextLook()});
   return due == Time::max() ? std::nullopt : std::optional(due);
 }
 
 // The host attends four times in each idle period.
 void TreeClock::forgiveAbsentHost(Time now) {
-  if (lastAttended_ && now - *lastAttended_ > idle_ / 2) idleSince_ = std::max(idleSince_, now);
+  if (idle_ && lastAttended_ && now - *lastAttended_ > deadlines_.idle / 2) idle_->breakAt(now);
 }
 
 }  // namespace procguard

@@ -2,9 +2,9 @@
 // no clock, so that every holder of a tree, on every platform, goes by the same rules.
 #pragma once
 
-#include <chrono>
 #include <optional>
 
+#include "common/silence.h"
 #include "os/tree_policy.h"
 #include "os/tree_report.h"
 
@@ -12,7 +12,7 @@ namespace procguard {
 
 class TreeClock {
  public:
-  using Time = std::chrono::steady_clock::time_point;
+  using Time = Silence::Time;
 
   // `policy.deadlines.total` is what is left of it at `now`, when the command has just started.
   TreeClock(const os::TreePolicy& policy, Time now);
@@ -21,6 +21,9 @@ class TreeClock {
   void noteOutput(Time when);
   // It may be the leader's last or a leftover's. It ends a silence, but is not reported as cut.
   void noteDoubtfulOutput(Time now);
+  // All output that the caller can know of has been noted. `starved` is how long a leftover has
+  // waited for a processor since the last look that was due.
+  void look(Time now, Silence::Duration starved = {});
   // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
   void attend(bool owesInput, Time now);
   void noteLeaderExit(Time now);
@@ -28,28 +31,31 @@ class TreeClock {
   void cancel();
 
   // Whether noteOutput matters now.
-  bool wantsOutput() const { return idle_.count() > 0 || lingerEnd_; }
-  std::optional<os::Deadline> expired(Time now);
+  bool wantsOutput() const { return idle_ || linger_; }
+  bool isLingerLookDue(Time now) const { return linger_ && now >= linger_->silence.nextLook(); }
+  std::optional<os::Deadline> expired(Time now) const;
   bool hasLingered(Time now) const;
-  bool isStillWriting(Time now) const { return now < lastOutput_ + os::kLinger; }
   // Whether a stop would now catch leftovers that have written since the leader's exit.
-  bool cutsOutput(Time now) const;
-  // When one of the answers above can next change by itself.
+  bool cutsOutput() const;
+  // When to look next.
   std::optional<Time> nextDue() const;
 
  private:
+  struct Linger {
+    Silence silence;
+    // Output up to this time may be the leader's own.
+    Time leadersUntil;
+    Time end;
+  };
+
   void forgiveAbsentHost(Time now);
 
+  const os::Deadlines deadlines_;
   std::optional<Time> totalDue_;
-  os::Milliseconds idle_;
-  const bool endWithLeader_;
-  std::optional<os::Milliseconds> longestLinger_;
-  Time lastOutput_;
-  Time idleSince_;
-  // Output up to this time may be the leader's own.
-  Time leadersUntil_;
+  std::optional<Silence> idle_;
   std::optional<Time> lastAttended_;
-  std::optional<Time> lingerEnd_;
+  std::optional<os::Milliseconds> longestLinger_;
+  std::optional<Linger> linger_;
 };
 
 }  // namespace procguard

@@ -126,11 +126,12 @@ os::ExitStatus JobTree::exitStatus() const {
 
 void JobTree::obeyClock(os::TreeUpdate& update) {
   const Clock::time_point now = Clock::now();
+  clock_.look(now);
   update.timedOut = clock_.expired(now);
   if (update.timedOut) {
     beginStop(policy_.deadlines.signal, policy_.gracePeriod);
   } else if (clock_.hasLingered(now)) {
-    const bool cutsOutput = clock_.cutsOutput(now);
+    const bool cutsOutput = clock_.cutsOutput();
     beginStop(kSigTerm, policy_.gracePeriod);
     report_.outputCut = cutsOutput && !targets_.empty();
   } else {

@@ -28,7 +28,7 @@ async function runSuspended(context, script, options, whileSuspended) {
   return host.next('result');
 }
 
-const outlastLimit = () => new Promise((resolve) => setTimeout(resolve, LIMIT + 300));
+const outlastLimit = (limit = LIMIT) => new Promise((resolve) => setTimeout(resolve, limit + 300));
 
 describe.concurrent.for(['tree', 'group'])('a suspended host of a %s', (containment) => {
   test.for(['timeout', 'idleTimeout'])(
@@ -90,7 +90,9 @@ test.concurrent.for([
   const cwd = scratchDirectory(context);
   const at = (file) => `until [ -e ${file} ]; do sleep 0.02; done`;
   const script = `${at('first')}; echo first; ${at('second')}; echo ${word}; ${at('enough')}`;
-  const call = ['sh', ['-c', script], { cwd, idleTimeout: LIMIT }];
+  // The keeper looks every LIMIT. The silence that begins when it sees the word has that to spare.
+  const idleTimeout = 4 * LIMIT;
+  const call = ['sh', ['-c', script], { cwd, idleTimeout }];
   const host = startScenario(context, { call }, async ({ procguard, call, report }) => {
     const suspend = (name) => {
       report({ [name]: true });
@@ -106,7 +108,7 @@ test.concurrent.for([
     await host.next(name);
     await until(() => isStopped(host.pid), 'the host is suspended');
     writeFileSync(join(cwd, name), '');
-    await outlastLimit();
+    await outlastLimit(name === 'first' ? LIMIT : idleTimeout);
     if (name === 'second') writeFileSync(join(cwd, 'enough'), '');
     host.kill('SIGCONT');
   }

@@ -28,6 +28,7 @@ TreeLife::TreeLife(Holding& holding, const TreeTerms& terms)
                 terms.hasPseudoTerminal ? std::optional(terms.leader) : std::nullopt),
       clock_(policy_, Clock::now()),
       gauge_(unspared_ ? *unspared_ : holding.members(), terms.countUnread),
+      starvation_(unspared_ ? *unspared_ : holding.members()),
       meter_(holding.members(), policy_.caps) {}
 
 void TreeLife::stop(os::StopRequest request) {
@@ -35,7 +36,7 @@ void TreeLife::stop(os::StopRequest request) {
   if (!std::exchange(wasStopped_, true)) {
     holding_.look();
     leaderWasStopped_ = !holding_.leaderStatus();
-    outputCut_ = clock_.cutsOutput(Clock::now());
+    outputCut_ = clock_.cutsOutput();
   }
   clock_.cancel();
   // A daemon that its launcher has only just left takes a moment to let go of session and pipes.
@@ -112,8 +113,13 @@ void TreeLife::enforceTime(os::TreeUpdate& update) {
   // What was written before the leader's exit must not count as the output of its leftovers.
   if ((isDue || update.exit) && clock_.wantsOutput() && gauge_.sample(hasExited())) {
     // Not `now`: if this thread was held up since, the sample has seen later output.
-    clock_.noteOutput(update.exit ? exitedAt_.value_or(now) : Clock::now());
+    if (update.exit) {
+      clock_.noteDoubtfulOutput(Clock::now());
+    } else {
+      clock_.noteOutput(Clock::now());
+    }
   }
+  clock_.look(now, clock_.isLingerLookDue(now) ? starvation_.sample(now) : Clock::duration());
   update.timedOut = clock_.expired(now);
   if (!update.timedOut && !clock_.hasLingered(now)) return;
   stopPolitely(update.timedOut ? policy_.deadlines.signal : SIGTERM);

@@ -6,6 +6,7 @@
 #include "common/tree_clock.h"
 #include "posix/tree/holding.h"
 #include "posix/tree/output_gauge.h"
+#include "posix/tree/starvation_gauge.h"
 #include "posix/tree/stop_sequence.h"
 #include "posix/tree/unspared_members.h"
 
@@ -68,6 +69,7 @@ class TreeLife {
   StopSequence sequence_;
   TreeClock clock_;
   OutputGauge gauge_;
+  StarvationGauge starvation_;
   Meter meter_;
 
   std::optional<Clock::time_point> exitedAt_;

@@ -1,0 +1,86 @@
+// A machine that is slow to run procguard, or the command, does not make the command silent.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { run } from 'procguard';
+import { describe, expect, test } from 'vitest';
+import { hostOf, scenarioCommand } from '../gauntlet/scenario.mjs';
+import { runHost } from '../helpers/hosts.mjs';
+import { needProgram } from '../helpers/requirements.mjs';
+import { scratchDirectory } from '../helpers/scratch.mjs';
+
+const gracePeriod = 600_000;
+const numbers = (count) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('');
+
+// It starts nothing, so it makes none of the calls that are delayed.
+const countSlowly = (count) => `for n in {1..${count}}; do echo $n; read -t 0.02 <>unwritten; done`;
+
+/** Runs a script while whoever holds the tree is delayed in the calls by which it looks at it. */
+function runWithLateLooks(context, delay, script, options) {
+  needProgram(context, 'strace');
+  const cwd = scratchDirectory(context);
+  execFileSync('mkfifo', ['unwritten'], { cwd });
+  const call = ['bash', ['-c', script], { cwd, gracePeriod, ...options }];
+  const scenario = async ({ procguard, call, report }) => {
+    const { outcome, stdout, cleanup } = await procguard.run(...call);
+    report({ result: { outcome, stdout, stopped: cleanup.stopped } });
+  };
+  const calls = options.containment === 'group' ? 'kill,pidfd_send_signal' : 'wait4';
+  const flags = ['-fqq', '--seccomp-bpf', '-o', '/dev/null', '-e', `trace=${calls}`];
+  const host = scenarioCommand(scenario, { call }).flat();
+  return hostOf(context, ['strace', [...flags, '-e', `inject=${calls}:${delay}`, ...host]]).next(
+    'result',
+  );
+}
+
+describe.concurrent.for(['tree', 'group'])('with containment %s', (containment) => {
+  test('late looks cut no output of a leftover', async (context) => {
+    const script = `${countSlowly(150)} &`;
+    const result = await runWithLateLooks(context, 'delay_exit=300ms', script, { containment });
+    expect(result).toEqual({ outcome: 'exited', stdout: numbers(150), stopped: [] });
+  });
+
+  test('late looks still end a silent leftover', async (context) => {
+    const result = await runWithLateLooks(context, 'delay_exit=100ms', 'sleep 600 &', {
+      containment,
+    });
+    expect(result).toMatchObject({ outcome: 'exited', stopped: [{ name: 'sleep' }] });
+  });
+});
+
+test.concurrent('a late keeper finds no command idle that kept writing', async (context) => {
+  const options = { idleTimeout: 2000 };
+  const result = await runWithLateLooks(
+    context,
+    'delay_exit=2200ms:when=9',
+    countSlowly(200),
+    options,
+  );
+  expect(result).toEqual({ outcome: 'exited', stdout: numbers(200), stopped: [] });
+});
+
+describe.for(['tree', 'group'])('with containment %s, a leftover', (containment) => {
+  test('that waits for a processor is not silent', async () => {
+    const [, processor] = readFileSync('/proc/self/status', 'utf8').match(/allowed_list:\s*(\d+)/);
+    // The writer gets about 1% of the processor while its rivals run, and needs milliseconds.
+    const script = `
+      for rival in 1 2; do timeout 1.5 sh -c 'while :; do :; done' & done
+      nice -n 19 bash -c 'for n in {1..3}; do for _ in {1..10000}; do :; done; echo $n; done' &`;
+    const args = ['--cpu-list', processor, 'sh', '-c', script];
+    expect(await run('taskset', args, { containment, gracePeriod })).toMatchObject({
+      stdout: numbers(3),
+    });
+  });
+
+  test('that has a processor and writes nothing is silent', async () => {
+    const result = await run('sh', ['-c', 'while :; do :; done &'], { containment, gracePeriod });
+    expect(result).toMatchObject({ ok: true, cleanup: { stopped: [{ name: 'sh' }] } });
+    expect(result.outputCut).toBeUndefined();
+  });
+});
+
+test('where the kernel tells of no waits, a silent leftover ends all the same', () => {
+  const script = `require('procguard').run('sh', ['-c', 'sleep 600 &'], { gracePeriod: ${gracePeriod} })
+    .then(({ cleanup }) => console.log(cleanup.stopped.length))`;
+  const env = { ...process.env, PROCGUARD_DISABLE: 'schedstat' };
+  expect(runHost(script, { env, timeout: 50_000 })).toMatchObject({ status: 0, stdout: '1\n' });
+});
