@@ -1,6 +1,6 @@
 // A silence, counted only as far as it was watched. Whoever was held up has stale news, and a
 // machine that held it up may have held up the writers too. So the wall clock alone proves nothing:
-// there are several looks, and each counts for the pause that was planned before it, however late.
+// there are several looks, and a late one counts for no more than one on time.
 #pragma once
 
 #include <algorithm>
@@ -21,10 +21,10 @@ class Silence {
     counted_ = {};
   }
 
-  // Does nothing before nextLook(). `excused` is time in which a writer had no chance to write.
+  // It is still unbroken. `excused` is time since the last look in which a writer could not run.
   void look(Time now, Duration excused = {}) {
-    if (now < nextLook()) return;
-    counted_ += std::max(pause() - excused, Duration());
+    if (now < countedUntil_) return;
+    counted_ += std::max(std::min(now - countedUntil_, pause()) - excused, Duration());
     countedUntil_ = now;
   }
 

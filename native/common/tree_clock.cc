@@ -25,8 +25,8 @@ void TreeClock::noteDoubtfulOutput(Time now) {
 
 void TreeClock::look(Time now, Silence::Duration starved) {
   forgiveAbsentHost(now);
-  if (idle_) idle_->look(now);
-  if (linger_) linger_->silence.look(now, starved);
+  if (idle_ && now >= idle_->nextLook()) idle_->look(now);
+  if (linger_ && isLingerLookDue(now)) linger_->silence.look(now, starved);
 }
 
 void TreeClock::attend(bool owesInput, Time now) {

@@ -21,8 +21,8 @@ class TreeClock {
   void noteOutput(Time when);
   // It may be the leader's last or a leftover's. It ends a silence, but is not reported as cut.
   void noteDoubtfulOutput(Time now);
-  // All output that the caller can know of has been noted. `starved` is how long a leftover has
-  // waited for a processor since the last look that was due.
+  // Counts from nextDue() on, when the caller has noted all output that it can know of. `starved`
+  // is how long a leftover has waited for a processor since the last look that counted.
   void look(Time now, Silence::Duration starved = {});
   // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
   void attend(bool owesInput, Time now);

@@ -58,17 +58,35 @@ test.concurrent('a late keeper finds no command idle that kept writing', async (
   expect(result).toEqual({ outcome: 'exited', stdout: numbers(200), stopped: [] });
 });
 
+// It gets about 1% of the processor while its rivals run, and needs milliseconds for each line.
+const STARVED = `nice -n 19 bash -c 'for n in {1..3}; do for _ in {1..10000}; do :; done; echo $n; done'`;
+
+/** `[file, args]` that run a script on one processor, which rivals keep busy for a second or two. */
+function amongRivals(script) {
+  const [, processor] = readFileSync('/proc/self/status', 'utf8').match(/allowed_list:\s*(\d+)/);
+  const rival = `(trap '' TERM; while ((SECONDS < 2)); do :; done) &`;
+  return ['taskset', ['--cpu-list', processor, 'bash', '-c', `${rival} ${rival} ${script}`]];
+}
+
+test.for(['tree', 'group'])(
+  'a stop of a %s gives a filter that waits for a processor its moment',
+  async (containment) => {
+    // A line passes through the whole pipeline first, so that all of it is there at the stop.
+    const server = `bash -c 'trap exit TERM; echo ready; while :; do read -t 0.02; done' <> <(:)`;
+    const script = `${server} | (read; echo $REPLY; read; exec ${STARVED}) | cat`;
+    const stop = new AbortController();
+    const onOutput = () => stop.abort();
+    const options = { containment, gracePeriod, signal: stop.signal, onOutput };
+    expect(await run(...amongRivals(script), options)).toMatchObject({
+      stdout: `ready\n${numbers(3)}`,
+    });
+  },
+);
+
 describe.for(['tree', 'group'])('with containment %s, a leftover', (containment) => {
   test('that waits for a processor is not silent', async () => {
-    const [, processor] = readFileSync('/proc/self/status', 'utf8').match(/allowed_list:\s*(\d+)/);
-    // The writer gets about 1% of the processor while its rivals run, and needs milliseconds.
-    const script = `
-      for rival in 1 2; do timeout 1.5 sh -c 'while :; do :; done' & done
-      nice -n 19 bash -c 'for n in {1..3}; do for _ in {1..10000}; do :; done; echo $n; done' &`;
-    const args = ['--cpu-list', processor, 'sh', '-c', script];
-    expect(await run('taskset', args, { containment, gracePeriod })).toMatchObject({
-      stdout: numbers(3),
-    });
+    const result = await run(...amongRivals(`${STARVED} &`), { containment, gracePeriod });
+    expect(result).toMatchObject({ stdout: numbers(3) });
   });
 
   test('that has a processor and writes nothing is silent', async () => {

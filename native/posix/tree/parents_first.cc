@@ -87,6 +87,11 @@ bool ParentsFirst::hasSeenHandler() const {
   return std::ranges::any_of(notes_, [](const auto& entry) { return entry.second.handles; });
 }
 
+bool ParentsFirst::hasSeenFilter() const {
+  return std::ranges::any_of(notes_,
+                             [](const auto& entry) { return entry.second.unfed.has_value(); });
+}
+
 bool ParentsFirst::shields(const os::ProcessRow& parent, Clock::time_point childSeen) {
   const Note& note = inspect(parent);
   if (!note.handles || !note.isShell) return note.handles;
@@ -106,12 +111,19 @@ bool ParentsFirst::hasHadIt(const os::ProcessRow& row) {
   return note.wasPassedOver;
 }
 
-bool ParentsFirst::isStillFed(const os::ProcessRow& row, Pipelines& pipelines) {
-  Note& note = noteOf(row);
-  if (pipelines.feed(row)) note.fedAt = now_;
-  if (note.fedAt && now_ < *note.fedAt + os::kLinger) return true;
-  // A leader that was gone before the stop began cannot be inspected, so any pipe may be its own.
-  return leaderExitedAt_ && now_ < *leaderExitedAt_ + os::kLinger && readPipeEnds(row.pid).input;
+bool ParentsFirst::isStillFed(const os::ProcessRow& row, Pipelines& pipelines,
+                              Clock::duration starved) {
+  std::optional<Silence>& unfed = noteOf(row).unfed;
+  if (pipelines.feed(row)) {
+    unfed.emplace(os::kLinger, now_);
+  } else if (unfed) {
+    unfed->look(now_, starved);
+  } else if (leaderExitedAt_) {
+    // A leader that was gone before the stop began cannot be inspected, so any pipe may be its own.
+    const auto left = std::chrono::ceil<Milliseconds>(*leaderExitedAt_ + os::kLinger - now_);
+    if (left.count() > 0 && readPipeEnds(row.pid).input) unfed.emplace(left, now_);
+  }
+  return unfed && !unfed->hasLasted();
 }
 
 Rows ParentsFirst::chooseDue() {
@@ -128,12 +140,13 @@ Rows ParentsFirst::chooseDue() {
     }
   }
 
+  const auto starved = hasSeenFilter() ? starvation_.sample(rows_, now_) : Clock::duration();
   std::set<os::Pid> shielded;
   Rows due;
   for (const os::ProcessRow& row : rows_) {
     Note& note = noteOf(row);
     if (note.signalledAt) continue;
-    const bool isFed = isStillFed(row, pipelines);
+    const bool isFed = isStillFed(row, pipelines, starved);
     const bool byParent = byPid.contains(row.ppid) && (shielded.contains(row.ppid) ||
                                                        shields(*byPid[row.ppid], note.firstSeen));
     if (isFed || byParent) {

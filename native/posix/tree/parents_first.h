@@ -3,9 +3,11 @@
 
 #include <map>
 
+#include "common/silence.h"
 #include "posix/sys/clock.h"
 #include "posix/tree/members.h"
 #include "posix/tree/pipelines.h"
+#include "posix/tree/starvation_gauge.h"
 
 namespace procguard::posix {
 
@@ -29,8 +31,8 @@ class ParentsFirst {
     Clock::time_point firstSeen;
     std::optional<Clock::time_point> signalledAt;
     std::optional<Clock::time_point> inspectedAt;
-    // When it was last seen to read the output of one that handles SIGTERM.
-    std::optional<Clock::time_point> fedAt;
+    // Since it was last seen to read the output of one that handles SIGTERM.
+    std::optional<Silence> unfed;
     // Stays true, since a handler that serves only once is gone while its work goes on.
     bool handles = false;
     bool wasPassedOver = false;
@@ -43,15 +45,17 @@ class ParentsFirst {
   Note& noteOf(const os::ProcessRow& row);
   const Note& inspect(const os::ProcessRow& row);
   bool hasSeenHandler() const;
+  bool hasSeenFilter() const;
   bool shields(const os::ProcessRow& parent, Clock::time_point childSeen);
   bool hasHadIt(const os::ProcessRow& row);
-  bool isStillFed(const os::ProcessRow& row, Pipelines& pipelines);
+  bool isStillFed(const os::ProcessRow& row, Pipelines& pipelines, Clock::duration starved);
   Rows chooseDue();
 
   Members& members_;
   const std::optional<Clock::time_point> leaderExitedAt_;
   Rows rows_;
   std::map<MemberKey, Note> notes_;
+  StarvationGauge starvation_;
   Clock::time_point now_;
   Clock::time_point nextListing_;
   bool hasBegun_ = false;

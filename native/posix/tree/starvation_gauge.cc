@@ -4,13 +4,11 @@
 
 namespace procguard::posix {
 
-Clock::duration StarvationGauge::sample(Clock::time_point now) {
-  const auto rows = members_.list();
-  if (!rows) return {};
+Clock::duration StarvationGauge::sample(const Rows& members, Clock::time_point now) {
   const auto earlier = std::exchange(last_, {});
   const Clock::duration elapsed = now - std::exchange(sampledAt_, now);
   Clock::duration longest{};
-  for (const os::ProcessRow& row : *rows) {
+  for (const os::ProcessRow& row : members) {
     const auto turns = readProcessorTurns(row.pid);
     if (!turns) continue;
     const MemberKey key(row.ref());

@@ -11,13 +11,10 @@ namespace procguard::posix {
 
 class StarvationGauge {
  public:
-  explicit StarvationGauge(Members& members) : members_(members) {}
-
   // The longest that any member has waited for a processor since the last call, or its own start.
-  Clock::duration sample(Clock::time_point now);
+  Clock::duration sample(const Rows& members, Clock::time_point now);
 
  private:
-  Members& members_;
   std::map<MemberKey, ProcessorTurns> last_;
   Clock::time_point sampledAt_;
 };

@@ -28,7 +28,6 @@ TreeLife::TreeLife(Holding& holding, const TreeTerms& terms)
                 terms.hasPseudoTerminal ? std::optional(terms.leader) : std::nullopt),
       clock_(policy_, Clock::now()),
       gauge_(unspared_ ? *unspared_ : holding.members(), terms.countUnread),
-      starvation_(unspared_ ? *unspared_ : holding.members()),
       meter_(holding.members(), policy_.caps) {}
 
 void TreeLife::stop(os::StopRequest request) {
@@ -119,10 +118,15 @@ void TreeLife::enforceTime(os::TreeUpdate& update) {
       clock_.noteOutput(Clock::now());
     }
   }
-  clock_.look(now, clock_.isLingerLookDue(now) ? starvation_.sample(now) : Clock::duration());
+  clock_.look(now, clock_.isLingerLookDue(now) ? starvedSinceLastLook(now) : Clock::duration());
   update.timedOut = clock_.expired(now);
   if (!update.timedOut && !clock_.hasLingered(now)) return;
   stopPolitely(update.timedOut ? policy_.deadlines.signal : SIGTERM);
+}
+
+Clock::duration TreeLife::starvedSinceLastLook(Clock::time_point now) {
+  const auto rows = (unspared_ ? *unspared_ : holding_.members()).list();
+  return rows ? starvation_.sample(*rows, now) : Clock::duration();
 }
 
 void TreeLife::enforceCaps() {

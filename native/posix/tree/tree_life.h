@@ -59,6 +59,7 @@ class TreeLife {
  private:
   void noticeExit(os::TreeUpdate& update);
   void enforceTime(os::TreeUpdate& update);
+  Clock::duration starvedSinceLastLook(Clock::time_point now);
   void enforceCaps();
   void advanceSequence(os::TreeUpdate& update);
 
