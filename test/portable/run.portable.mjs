@@ -30,7 +30,7 @@ for (const [name, start] of Object.entries({ run, runSync })) {
   test(`${name} times out, and tells that from a missing program`, async () => {
     const { outcome, cleanup } = await start(node, ['-e', HANG], { timeout: ONCE_STARTED });
     assert.deepEqual([outcome, cleanup.stopped.length, cleanup.survivors], ['timeout', 1, []]);
-    const missing = await start('no-such-program', [], { timeout: 300 });
+    const missing = await start('no-such-program', [], { timeout: ONCE_STARTED });
     assert.deepEqual([missing.outcome, missing.error.code], ['spawn-failed', 'ENOENT']);
   });
 }

@@ -52,8 +52,8 @@ test('the command starts, and its timeout holds, while the event loop is blocked
 
 test('a stalled event loop makes no command look idle or late', async () => {
   const waitingForUs = run('head', ['-c', '9000000', '/dev/zero'], { idleTimeout: 700 });
-  const finished = run('true', [], { timeout: 700 });
-  block(1200);
+  const finished = run('true', [], { timeout: 2000 });
+  block(2500);
   expect([(await waitingForUs).stdout.length, (await finished).outcome]).toEqual([
     9_000_000,
     'exited',

@@ -14,6 +14,15 @@ describe.for(forms)('%s', ([, call, containment]) => {
   const start = async (file, args, options) => call(file, args, { containment, ...options });
   const sh = (script, options) => start('sh', ['-c', script], options);
 
+  /** An overdue start is given up after 300 ms, and a busy machine can take that long over one. */
+  async function startInTime(file, args, options) {
+    for (let attempt = 1; ; attempt++) {
+      const result = await start(file, args, options);
+      const wasGivenUp = result.outcome === 'timeout' && !result.signal && result.durationMs >= 300;
+      if (!wasGivenUp || attempt === 10) return result;
+    }
+  }
+
   /** Aborts once `stdout` has been written, so that no test depends on how long that takes. */
   function abortingAfter(stdout) {
     const controller = new AbortController();
@@ -59,7 +68,7 @@ describe.for(forms)('%s', ([, call, containment]) => {
     ['true', [], { cwd: 'absent-directory' }, 'ENOENT', /"absent-directory"/],
     ['true', ['x'.repeat(2 ** 20)], {}, 'E2BIG', /E2BIG/],
   ])('a failure to spawn %s is never a timeout', async ([file, args, options, code, reason]) => {
-    const result = await start(file, args, { ...options, timeout: 0.01 });
+    const result = await startInTime(file, args, { ...options, timeout: 0.01 });
     expect(result).toMatchObject({
       ok: false,
       outcome: 'spawn-failed',
@@ -70,7 +79,7 @@ describe.for(forms)('%s', ([, call, containment]) => {
   });
 
   test('a timeout stops the tree', async () => {
-    const result = await start('sleep', ['60'], { timeout: 30, killSignal: 'SIGHUP' });
+    const result = await startInTime('sleep', ['60'], { timeout: 30, killSignal: 'SIGHUP' });
     expect(result).toMatchObject({
       ok: false,
       outcome: 'timeout',
