@@ -5,14 +5,13 @@
 
 #include "common/background.h"
 #include "os/reaper.h"
+#include "os/start_limits.h"
 #include "os/thread.h"
 
 namespace procguard {
 namespace {
 
 constexpr os::Milliseconds kStartTick{100};
-// A start that is merely slow should still end in a polite stop, or in its own error.
-constexpr os::Milliseconds kEarliestBreak{300};
 // The kernel cannot always break off an exec.
 constexpr os::Milliseconds kLongestBreak{500};
 
@@ -54,8 +53,9 @@ void TreeStart::runInBackground(Settle settle) {
     const std::lock_guard lock(mutex_);
     settle_ = std::move(settle);
     if (deadline_) {
-      timer_ = os::after(std::max(order_.request.policy.deadlines.total, kEarliestBreak),
-                         [self = shared_from_this()] { self->cancel(); });
+      timer_ =
+          os::after(std::max(order_.request.policy.deadlines.total, os::startLimits().shortest),
+                    [self = shared_from_this()] { self->cancel(); });
     }
   }
   startPool().run([self = shared_from_this()] { self->takeTurn(); });
@@ -122,8 +122,9 @@ void TreeStart::tick() {
     startPool().widen();
   }
   ranFor_ += kStartTick;
-  const bool isUnwanted = (cancelled_ || isOverdue()) && ranFor_ >= kEarliestBreak;
-  if (!interruptedAt_ && (isUnwanted || ranFor_ >= os::kLongestStart)) interruptedAt_ = ranFor_;
+  const auto [shortest, longest] = os::startLimits();
+  const bool isUnwanted = cancelled_ || isOverdue();
+  if (!interruptedAt_ && ranFor_ >= (isUnwanted ? shortest : longest)) interruptedAt_ = ranFor_;
   // Again each time, since there may have been no child to kill yet.
   if (interruptedAt_) control_.interrupt();
   if (!interruptedAt_ || ranFor_ < *interruptedAt_ + kLongestBreak) return watch();

@@ -135,8 +135,6 @@ inline constexpr const char* kKeeperStep = "keeper";
 inline constexpr const char* kCwdStep = "chdir";
 inline constexpr const char* kCancelStep = "cancel";
 
-inline constexpr Milliseconds kLongestStart{30000};
-
 // Blocks until the command runs, or until `control` is interrupted, which fails it if the OS lets
 // the attempt be broken off. After a failure nothing is left running or open, and the sink is never
 // called.

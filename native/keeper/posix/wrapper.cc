@@ -8,6 +8,7 @@
 #include "keeper/posix/stand_in.h"
 #include "keeper/posix/wrapper_messages.h"
 #include "os/process_table.h"
+#include "os/start_limits.h"
 #include "posix/sys/liveness.h"
 
 namespace procguard::keeper {
@@ -67,7 +68,7 @@ std::string refusalOf(const WrapArguments& given) {
 int failToStart(os::Error error, const WrapArguments& given, const os::Command& command,
                 int notes) {
   const os::Milliseconds timeout = given.policy.deadlines.total;
-  if (error.code == os::kTimedOut && timeout.count() > 0 && timeout <= os::kLongestStart) {
+  if (error.code == os::kTimedOut && timeout.count() > 0 && timeout <= os::startLimits().longest) {
     if (given.reporting == Reporting::All) say(notes, describeTimeout(given));
     return kDeadlinePassed;
   }

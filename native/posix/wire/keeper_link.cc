@@ -5,6 +5,7 @@
 #include "os/features.h"
 #include "os/process_handle.h"
 #include "os/process_table.h"
+#include "os/start_limits.h"
 #include "posix/kernel/channels.h"
 #include "posix/sys/liveness.h"
 #include "posix/tree/program.h"
@@ -14,7 +15,6 @@ namespace {
 
 // Waits are counted in slices, so that time spent suspended does not use them up.
 constexpr Milliseconds kSlice{50};
-constexpr Milliseconds kShortestStartLimit{300};
 constexpr Milliseconds kLongestAnswer{2000};
 
 // The keeper's argv and environment say nothing of the command.
@@ -86,9 +86,8 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   request.outputCount = static_cast<uint32_t>(parts.outputs.size());
   request.parent = getpid();
   const Milliseconds total = request.policy.deadlines.total;
-  const Milliseconds limit = total.count() > 0
-                                 ? std::clamp(total, kShortestStartLimit, os::kLongestStart)
-                                 : os::kLongestStart;
+  const auto [shortest, longest] = os::startLimits();
+  const Milliseconds limit = total.count() > 0 ? std::clamp(total, shortest, longest) : longest;
 
   // Sent first, so that the keeper finds it waiting.
   ControlSocket socket(std::move(ends->first));

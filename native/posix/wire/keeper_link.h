@@ -24,7 +24,7 @@ class KeeperLink {
   // Fills in the rest of `request`.
   static os::Result<KeeperLink> launch(protocol::Start request, const KeeperParts& parts);
 
-  // Waits until the command runs: no longer than its total deadline or os::kLongestStart, nor
+  // Waits until the command runs: no longer than its total deadline, within os::startLimits(), nor
   // after an interruption. If that fails, the keeper ends by itself once the socket is closed.
   os::Result<protocol::Started> awaitCommand(os::StartControl* control = nullptr);
 
