@@ -6,9 +6,12 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 export PROCGUARD_CACHE=${PROCGUARD_CACHE:-$HOME/.cache/procguard}
 export PROCGUARD_WERROR=1
 export npm_config_audit=false npm_config_fund=false npm_config_update_notifier=false
+source .ci/needs.sh
 
 # Sets $scratch to a directory that is removed when the step ends.
+scratch=
 make_scratch() {
+  [[ -n $scratch ]] && return
   scratch=$(mktemp -d)
   trap 'rm -rf "$scratch"' EXIT
 }
@@ -16,5 +19,12 @@ make_scratch() {
 # Runs a command whose compilers reuse what any clone has compiled before. PATH is not enough:
 # prebuildify puts Node's folder first, which may be the compiler's too.
 with_ccache() {
+  need_debian ccache >&2
   CXX='ccache g++' PATH=/usr/lib/ccache:$PATH CCACHE_BASEDIR=$PWD CCACHE_NOHASHDIR=1 "$@"
+}
+
+# Runs vitest with whole matrices, where a test that would skip fails.
+full_tests() {
+  need_debian gpg-agent iproute2 lsof nginx-light openssh-client procps strace tmux vim-tiny
+  PROCGUARD_TESTS=full node node_modules/vitest/vitest.mjs run "$@"
 }

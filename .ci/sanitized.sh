@@ -6,6 +6,8 @@
 test_sanitized() {
   local kind=$1 status=0 built runtime
   shift
+  need_build
+  need_debian clang cmake libclang-rt-14-dev llvm-14 ninja-build patchelf
   make_scratch
   # Some tests give up root.
   chmod 755 "$scratch"
@@ -24,9 +26,8 @@ test_sanitized() {
   patchelf --add-needed "$scratch/binaries/libsanitizer-options.so" "$scratch/bin/node"
   chmod 755 "$scratch/bin/node"
 
-  npm run --silent build:js
   PROCGUARD_BINARIES=$scratch/binaries PATH=$scratch/bin:$PATH \
-    node node_modules/vitest/vitest.mjs run --testTimeout=300000 "$@" || status=$?
+    full_tests --testTimeout=300000 "$@" || status=$?
 
   # Where a test takes /proc away, the runtime complains of that in these words.
   local reports noise='reading executable name failed|ASan is ignoring requested|^False positive|^For details see'

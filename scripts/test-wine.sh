@@ -52,27 +52,32 @@ fi
 [ $# -gt 0 ] || set -- test/portable/*.portable.mjs
 server_crashed() { grep -q 'wineserver crashed' "$log"; }
 
-run_suite() {
+# Sets $status. Each file has a server of its own.
+run_file() {
   : >"$log"
   # node.exe cannot use a Unix pipe as its stdio, so the output goes through a file.
   env "$run_mark" timeout 900 "${wine[@]}" "$node" --test --test-reporter=spec \
-    --test-concurrency=2 --test-timeout=300000 "$@" </dev/null >>"$log" 2>&1 9>&- &
-  local suite=$!
-  tail -n +1 -s 0.2 -f --pid="$suite" "$log" &
-  while kill -0 "$suite" 2>/dev/null && ! server_crashed; do sleep 0.5; done
-  # Its clients would wait for it for ever.
-  if server_crashed; then end_wine; fi
+    --test-timeout=300000 "$1" </dev/null >>"$log" 2>&1 9>&- &
+  local tests=$!
+  # The clients of a crashed server would wait for it for ever.
+  while kill -0 "$tests" 2>/dev/null && ! server_crashed; do sleep 0.2; done
+  end_wine
   status=0
-  wait "$suite" || status=$?
-  wait
+  wait "$tests" || status=$?
 }
 
-run_suite "$@"
-# Wine 8's server crashes if a process is terminated just before its first message to it. Such a run
-# has no verdict. A test that fails is not tried again.
-for _ in {1..5}; do
-  server_crashed || break
-  echo "test-wine.sh: Wine's own server crashed, so the suite starts once more" >&2
-  run_suite "$@"
+failed=()
+for file; do
+  run_file "$file"
+  # Wine 8's server crashes if a process is terminated just before its first message to it. Such a
+  # run has no verdict. A test that fails is not tried again.
+  for _ in {1..5}; do
+    server_crashed || break
+    echo "test-wine.sh: Wine's own server crashed, so $file starts once more" >&2
+    run_file "$file"
+  done
+  cat "$log"
+  ((status == 0)) && ! server_crashed || failed+=("$file")
 done
-exit "$status"
+for file in "${failed[@]}"; do echo "Failed: $file"; done
+((${#failed[@]} == 0))

@@ -7,6 +7,11 @@ import { GuardedStdioTransport } from 'procguard/mcp';
 import { CLI } from '../cli/helpers.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 
+const SAY = `say() { printf '{"jsonrpc":"2.0","method":"%s","params":[%s]}\\n' "$1" "$2"; };`;
+
+/** A command for bash, in which `say METHOD PARAMETERS` prints a notification. */
+export const script = (code, ...args) => ['bash', '-c', SAY + code, 'bash', ...args];
+
 /**
  * Each takes `(context, [file, ...args], guardOptions)`. The command prints JSON-RPC notifications,
  * which collect in `heard`. `ended` resolves with all that was said about the end.

@@ -1,19 +1,18 @@
 import { fileURLToPath } from 'node:url';
 import { spawn, wrap } from 'procguard';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, killAfterTest, until } from '../helpers/processes.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
-import { launchers } from './launchers.mjs';
+import { launchers, script } from './launchers.mjs';
 
 const PROGRAMS = fileURLToPath(new URL('fixtures/well-behaved.cjs', import.meta.url));
-const SAY = `say() { printf '{"jsonrpc":"2.0","method":"%s","params":[%s]}\\n' "$1" "$2"; };`;
 const program = (name) => [process.execPath, PROGRAMS, name];
-const script = (code, ...args) => ['bash', '-c', SAY + code, 'bash', ...args];
 const patient = { gracePeriod: 30_000 };
 
 if (process.platform !== 'win32') {
-  describe.for(Object.keys(launchers))('under %s', (name) => {
+  describeMatrix(Object.keys(launchers))('under %s', (name, test) => {
     const launch = launchers[name];
 
     async function shutDown(context, command, options) {
@@ -47,17 +46,6 @@ if (process.platform !== 'win32') {
       else running.stop();
       await running.ended;
       expect(running.methods()).toEqual(expected);
-    });
-
-    test('all output arrives through a filter that outlives the command', async (context) => {
-      // It waits with a builtin, which a busy machine delays far less than a new process.
-      const filter = `while read -r line; do echo "$line"; read -t 0.02 <&4; done`;
-      const code = `mkfifo "$1/idle"; exec 4<>"$1/idle"; exec > >(${filter}); for n in {1..50}; do say line $n; done`;
-      const running = launch(context, script(code, scratchDirectory(context)), patient);
-      expect(await running.ended).not.toMatch(/Stopped|cut/);
-      expect(running.heard.map(({ params }) => params[0])).toEqual(
-        Array.from({ length: 50 }, (_, index) => index + 1),
-      );
     });
 
     test.for([

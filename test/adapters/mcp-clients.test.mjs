@@ -29,7 +29,7 @@ describe.for([
 
   test('closing ends npx and a server that ignores the end of its input', async (context) => {
     const { client, transport, errors, pids } = await connect(context, throughNpx(context));
-    const family = [transport.pid, ...pidsOf(await familyOf(transport.pid))];
+    const family = [transport.pid, ...pidsOf(familyOf(transport.pid))];
     expect(family.slice(1)).toEqual(expect.arrayContaining(pids));
 
     await client.close();
@@ -60,7 +60,7 @@ test('SIGKILL of the client ends npx and the server', async (context) => {
   const parameters = JSON.stringify({ ...throughNpx(context), gracePeriod: 100 });
   const host = startApplication(context, process.execPath, [fixture('mcp/client.mjs'), parameters]);
   const pids = JSON.parse((await host.printed(/pids (.*)\n/))[1]);
-  const family = pidsOf(await familyOf(host.pid));
+  const family = pidsOf(familyOf(host.pid));
   expect(family).toEqual(expect.arrayContaining(pids));
 
   process.kill(host.pid, 'SIGKILL');

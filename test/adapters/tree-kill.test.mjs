@@ -62,17 +62,6 @@ onLinux('procguard/tree-kill', () => {
     expect(calls).toEqual([[]]);
   });
 
-  test('kills a forking tree, with no PATH', async (context) => {
-    const alive = await isolated(context, async ({ launch, treeKill, fs, isAlive, until }) => {
-      const { pid } = await launch(['breed']);
-      process.env.PATH = '';
-      treeKill(pid, 'SIGKILL');
-      const alive = () => fs.readdirSync('/proc').map(Number).filter(Boolean).filter(isAlive);
-      return until(() => alive().length === 1 && alive());
-    });
-    expect(alive).toEqual([1]);
-  });
-
   test('refuses what is no pid, pids below 2, the caller and its ancestors', async (context) => {
     const result = await isolated(
       context,

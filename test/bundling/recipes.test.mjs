@@ -8,6 +8,7 @@ import { snippetsOf } from '../helpers/docs.mjs';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { need } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
+import { isFullRun } from '../helpers/tiers.mjs';
 import { installCopy, linkTools } from './project.mjs';
 
 function makeProject(context, node = process.execPath) {
@@ -92,7 +93,7 @@ if (process.platform !== 'win32') {
   });
 }
 
-if (process.platform === 'linux') {
+if (process.platform === 'linux' && isFullRun) {
   test('a single executable, on a first and a later run', { timeout: 180_000 }, async (context) => {
     const node = selfContainedNode();
     need(context, node, 'no Node here can be made a single executable');

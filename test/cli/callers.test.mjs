@@ -20,7 +20,7 @@ if (process.platform !== 'win32') {
     const npmEnv = { ...env, HOME: cwd, npm_config_update_notifier: 'false' };
     const npm = startApplication(context, 'npm', ['start', '--silent'], { cwd, env: npmEnv });
     const pid = await printedPid(npm);
-    const family = await familyOf(npm.pid);
+    const family = familyOf(npm.pid);
     expect(family[0].name).toMatch(/sh$/);
     process.kill(npm.pid, 'SIGKILL');
     await untilGone(pid, ...family.map((member) => member.pid));
@@ -35,7 +35,7 @@ if (process.platform !== 'win32') {
       options,
     );
     const pid = await printedPid(shell);
-    const [inner] = await familyOf(shell.pid);
+    const [inner] = familyOf(shell.pid);
     process.kill(inner.pid, 'SIGKILL');
     await untilGone(pid);
     expect(isAlive(shell.pid)).toBe(true);

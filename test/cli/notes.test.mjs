@@ -2,8 +2,10 @@
 import { once } from 'node:events';
 import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { familyOf, packageRoot } from '../helpers/application.mjs';
+import { ONCE_READY } from '../helpers/limits.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { needProgram, needTwoUsers } from '../helpers/requirements.mjs';
@@ -42,10 +44,10 @@ const endings = {
 };
 
 if (process.platform !== 'win32') {
-  describe.for([
+  describeMatrix([
     ['natively', () => ({})],
     ['where Node stays', withoutKeeper],
-  ])('%s', ([, optionsFor]) => {
+  ])('%s', ([, optionsFor], test) => {
     test.for(Object.keys(endings))('%s is noted, unless --quiet', async (name, context) => {
       const [args, status, note] = endings[name];
       const options = optionsFor(context);
@@ -120,7 +122,7 @@ if (process.platform !== 'win32') {
 
       // Without CAP_KILL, root cannot signal another user's process. This one ends with its input.
       test.for([
-        [['--timeout', '2s'], 124],
+        [['--timeout', `${ONCE_READY}ms`], 124],
         [[], 125],
       ])(
         'with %j, a command that cannot be killed is named, and the status is %i',
@@ -181,7 +183,7 @@ if (process.platform !== 'win32') {
       leftover,
     ]);
     const pid = Number(await once(child.stdout, 'data'));
-    const [keeper] = await familyOf(child.pid);
+    const [keeper] = familyOf(child.pid);
     process.kill(keeper.pid, 'SIGKILL');
     const stderr = expect.stringMatching(/not seen empty: the keeper was killed/);
     expect(await finished(child)).toMatchObject({ code: 0, stderr });
@@ -190,25 +192,10 @@ if (process.platform !== 'win32') {
 }
 
 if (process.platform === 'linux') {
-  test('output that is cut is noted', async (context) => {
-    const { code, stderr } = await cli(context, [
-      'run',
-      '--grace',
-      '1s',
-      '--',
-      'bash',
-      '-c',
-      'exec 4<> <(:); while echo more; do read -t 0.02 <&4; done &',
-    ]);
-    expect({ code, stderr }).toEqual({
-      code: 0,
-      stderr: expect.stringContaining('Output was cut'),
-    });
-  });
-
   test('as PID 1 it exits with its command, although somebody is spared', async (context) => {
     needNamespace(context);
-    const args = [CLI, 'run', '--spare', 'sleep', ...shell('sleep 100 & exit 3')];
+    const script = 'sleep 100 & until grep -q sleep /proc/$!/comm; do :; done; exit 3';
+    const args = [CLI, 'run', '--spare', 'sleep', ...shell(script)];
     expect(await finished(start(context, ...inNamespace(process.execPath, args)))).toMatchObject({
       code: 3,
       stderr: '',

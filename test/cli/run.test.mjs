@@ -88,7 +88,7 @@ if (posix) {
 
   test.for(['TERM', 'INT', 'HUP', 'USR1'])('SIG%s reaches the command', async (name, context) => {
     const script = `sleep 100 >&- 2>&- & trap 'kill $!; wait; exit 9' ${name}; echo $$; wait`;
-    const child = startCli(context, ['run', '--', 'sh', '-c', script]);
+    const child = startCli(context, ['run', '--grace', '10m', '--', 'sh', '-c', script]);
     await printedPid(child);
     child.kill(`SIG${name}`);
     expect(await finished(child)).toMatchObject({ code: 9, stderr: '' });

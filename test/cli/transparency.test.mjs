@@ -8,6 +8,7 @@ import { expect, test } from 'vitest';
 import { familyOf, packageRoot } from '../helpers/application.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
+import { sized } from '../helpers/tiers.mjs';
 import { CLI, startCli } from './helpers.mjs';
 
 const PROCGUARD = [process.execPath, CLI, 'run', '--timeout', '50s', '--'];
@@ -78,7 +79,7 @@ if (process.platform === 'linux') {
     expect(output).toBe(outputOf(script, TIMEOUT, scratchDirectory(context)));
   });
 
-  test.for(['bun run', 'deno run -A'])(
+  test.for(sized([], ['bun run', 'deno run -A']))(
     'under `%s`, the command gets the same descriptors',
     (runtime, context) => {
       const [name, ...flags] = runtime.split(' ');
@@ -140,7 +141,7 @@ if (process.platform === 'linux') {
     const child = startCli(context, ['run', '--', 'cat']);
     child.stdin.write('running');
     await once(child.stdout, 'data');
-    const family = [child, ...(await familyOf(child.pid))];
+    const family = [child, ...familyOf(child.pid)];
     const programs = family.map(({ pid }) => basename(readlinkSync(`/proc/${pid}/exe`)));
     expect(programs).toEqual(['procguard-keeper', 'procguard-keeper', 'cat']);
   });

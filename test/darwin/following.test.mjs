@@ -29,7 +29,7 @@ async function leaveOrphan({ input, childProcess, spawn, wrap, isAlive, until })
   const orphan = Number(await new Promise((resolve) => child.stdout.once('data', resolve)));
   await exited;
   const report = await child.stop?.();
-  await until(() => !isAlive(orphan), 'the orphan has ended', 10_000);
+  await until(() => !isAlive(orphan), 'the orphan has ended');
   return { orphan, unverified: report?.unverified ?? '' };
 }
 
@@ -141,14 +141,16 @@ onLinux('with no subreaper and no list of processes', () => {
       const polite = `(sleep 60 & trap 'echo asked; exit' TERM; echo $BASHPID; wait)`;
       const deaf = `(trap '' TERM; echo $BASHPID; exec sleep 60)`;
       const script = `(${polite} &); (${deaf} &); exec sleep 60`;
-      const child = spawn('bash', ['-c', script], { gracePeriod: 1500 });
+      const child = spawn('bash', ['-c', script], { gracePeriod: 600_000 });
       let output = '';
       child.stdout.on('data', (text) => {
         output += text;
       });
       const pids = await until(() => /^(\d+)\n(\d+)\n/.exec(output)?.slice(1).map(Number));
-      const { forced, unverified } = await child.stop();
-      await until(() => !pids.some(isAlive), 'the group has ended', 10_000);
+      child.stop();
+      await until(() => output.includes('asked'), 'the group is asked');
+      const { forced, unverified } = await child.stop({ gracePeriod: 0 });
+      await until(() => !pids.some(isAlive), 'the group has ended');
       return { asked: output.includes('asked'), forced, unverified };
     };
     expect(await inHost(context, stopBlindly, {}, denying('/proc'))).toEqual({

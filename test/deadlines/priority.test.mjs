@@ -7,7 +7,7 @@ test('children inherit a priority that the host lowers after its first run', asy
     await Promise.all(Array.from({ length: 8 }, () => run('true')));
     const own = Math.min(os.getPriority() + 3, 19);
     os.setPriority(own);
-    const ask = ['-c', 'ps -o nice= -p $$'];
+    const ask = ['-c', 'nice'];
     const results = await Promise.all(
       ['tree', 'group'].map((containment) => run('sh', ask, { containment })),
     );

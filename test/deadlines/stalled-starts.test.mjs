@@ -1,31 +1,14 @@
-import { spawn as plainSpawn } from 'node:child_process';
-import { once } from 'node:events';
-import { copyFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { listProcesses, probe, run, runSync } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { childrenOf } from '../gauntlet/inspect.mjs';
 import { until } from '../helpers/processes.mjs';
-import { need } from '../helpers/requirements.mjs';
-import { scratchDirectory } from '../helpers/scratch.mjs';
-import { onLinux } from '../identity/scenario.mjs';
-import { compile } from '../identity/specimens.mjs';
+import { sized } from '../helpers/tiers.mjs';
+import { elsewhere, onLinux } from '../identity/scenario.mjs';
+import { stalledProgram } from './stalled-program.mjs';
 
-/** A program whose exec stalls until `free` is called, or the kernel ends the lease after 45 s. */
-async function stalledProgram(context) {
-  const file = join(scratchDirectory(context), 'tool');
-  copyFileSync('/bin/true', file);
-  const holder = plainSpawn(compile('cc', ['test/deadlines/fixtures/lease.c']), [file]);
-  const exited = once(holder, 'exit');
-  const [first] = await Promise.race([once(holder.stdout, 'data'), exited]);
-  need(context, first !== 77, 'this file system has no leases');
-  const free = () => holder.stdin.end() && exited;
-  context.onTestFinished(free);
-  const leavesNothing = () =>
-    until(() => childrenOf(process.pid).every((pid) => pid === holder.pid), 'nothing is left');
-  return { file, free, leavesNothing };
-}
+// These tests are about the limits that the others have moved away.
+delete process.env.PROCGUARD_START_LIMITS;
 
 onLinux('while an exec stalls', () => {
   describe.for(['tree', 'group'])('with containment %s', (containment) => {
@@ -82,12 +65,20 @@ onLinux('while an exec stalls', () => {
     });
   });
 
-  test('a start with no deadline fails after 30 s', async (context) => {
-    const { file, leavesNothing } = await stalledProgram(context);
-    const starts = ['tree', 'group'].map((containment) => run(file, [], { containment }));
-    for (const result of await Promise.all(starts)) {
-      expect(result).toMatchObject({ outcome: 'spawn-failed', error: { code: 'ETIMEDOUT' } });
-    }
-    await leavesNothing();
-  });
+  test.for([[400, '300,400'], ...sized([], [[30_000, '']])])(
+    'a start with no deadline fails after %d ms, with the limits %j',
+    async ([limit, limits], context) => {
+      const { file, leavesNothing } = await stalledProgram(context);
+      const startBoth = async ({ run, input: file, childrenOf, until }) => {
+        const starts = ['tree', 'group'].map((containment) => run(file, [], { containment }));
+        const results = await Promise.all(starts);
+        await until(() => childrenOf(process.pid).length === 0, 'nothing is left');
+        return results.map(({ outcome, error, durationMs }) => [outcome, error.code, durationMs]);
+      };
+      const env = { PROCGUARD_START_LIMITS: limits };
+      const failure = ['spawn-failed', 'ETIMEDOUT', expect.toSatisfy((took) => took >= limit - 5)];
+      expect(await elsewhere(startBoth, { input: file, env })).toEqual([failure, failure]);
+      await leavesNothing();
+    },
+  );
 });

@@ -1,12 +1,16 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { isStopped } from '../gauntlet/inspect.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
+import { ONCE_READY } from '../helpers/limits.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
+import { sized } from '../helpers/tiers.mjs';
 
-const LIMIT = 2000;
+vi.setConfig({ maxConcurrency: 20, testTimeout: 120_000 });
+
+const LIMIT = ONCE_READY;
 const AWAIT_GO = 'until [ -e go ]; do echo waiting; sleep 0.02; done';
 
 /** Runs a script, whose host is suspended from just before `go` appears until `whileSuspended` ends. */
@@ -30,7 +34,7 @@ async function runSuspended(context, script, options, whileSuspended) {
 
 const outlastLimit = (limit = LIMIT) => new Promise((resolve) => setTimeout(resolve, limit + 300));
 
-describe.concurrent.for(['tree', 'group'])('a suspended host of a %s', (containment) => {
+describe.for(['tree', 'group'])('a suspended host of a %s', { concurrent: true }, (containment) => {
   test.for(['timeout', 'idleTimeout'])(
     'finds that what ended within its %s is ok',
     async (limit, context) => {
@@ -48,7 +52,7 @@ describe.concurrent.for(['tree', 'group'])('a suspended host of a %s', (containm
   );
 
   test('finds that what kept printing is not idle', async (context) => {
-    const script = 'until [ -e enough ]; do echo busy; sleep 0.1; done; sleep 0.3; echo done';
+    const script = 'until [ -e enough ]; do echo busy; sleep 0.5; done; sleep 0.3; echo done';
     const result = await runSuspended(
       context,
       script,
@@ -83,34 +87,40 @@ describe.concurrent('a keeper stops a command while the host is still suspended'
   });
 });
 
-test.concurrent.for([
+// Each takes five times the limit.
+const secondWords = [
   ['as much', 'again'],
   ['less', 'x'],
-])('to print %s in a second suspension is not idle', async ([, word], context) => {
-  const cwd = scratchDirectory(context);
-  const at = (file) => `until [ -e ${file} ]; do sleep 0.02; done`;
-  const script = `${at('first')}; echo first; ${at('second')}; echo ${word}; ${at('enough')}`;
-  // The keeper looks every LIMIT. The silence that begins when it sees the word has that to spare.
-  const idleTimeout = 4 * LIMIT;
-  const call = ['sh', ['-c', script], { cwd, idleTimeout }];
-  const host = startScenario(context, { call }, async ({ procguard, call, report }) => {
-    const suspend = (name) => {
-      report({ [name]: true });
-      process.kill(process.pid, 'SIGSTOP');
-    };
-    const onOutput = (text) => String(text).includes('first') && suspend('second');
-    const running = procguard.run(call[0], call[1], { ...call[2], onOutput });
-    await running.started;
-    suspend('first');
-    report({ outcome: (await running).outcome });
-  });
-  for (const name of ['first', 'second']) {
-    await host.next(name);
-    await until(() => isStopped(host.pid), 'the host is suspended');
-    writeFileSync(join(cwd, name), '');
-    await outlastLimit(name === 'first' ? LIMIT : idleTimeout);
-    if (name === 'second') writeFileSync(join(cwd, 'enough'), '');
-    host.kill('SIGCONT');
-  }
-  expect(await host.next('outcome')).toBe('exited');
-});
+];
+
+test.concurrent.for(sized([], secondWords))(
+  'to print %s in a second suspension is not idle',
+  async ([, word], context) => {
+    const cwd = scratchDirectory(context);
+    const at = (file) => `until [ -e ${file} ]; do sleep 0.2; done`;
+    const script = `${at('first')}; echo first; ${at('second')}; echo ${word}; ${at('enough')}`;
+    // The keeper looks every LIMIT. The silence that begins when it sees the word has that to spare.
+    const idleTimeout = 4 * LIMIT;
+    const call = ['sh', ['-c', script], { cwd, idleTimeout }];
+    const host = startScenario(context, { call }, async ({ procguard, call, report }) => {
+      const suspend = (name) => {
+        report({ [name]: true });
+        process.kill(process.pid, 'SIGSTOP');
+      };
+      const onOutput = (text) => String(text).includes('first') && suspend('second');
+      const running = procguard.run(call[0], call[1], { ...call[2], onOutput });
+      await running.started;
+      suspend('first');
+      report({ outcome: (await running).outcome });
+    });
+    for (const name of ['first', 'second']) {
+      await host.next(name);
+      await until(() => isStopped(host.pid), 'the host is suspended');
+      writeFileSync(join(cwd, name), '');
+      await outlastLimit(name === 'first' ? LIMIT : idleTimeout);
+      if (name === 'second') writeFileSync(join(cwd, 'enough'), '');
+      host.kill('SIGCONT');
+    }
+    expect(await host.next('outcome')).toBe('exited');
+  },
+);

@@ -24,9 +24,9 @@ async function startDiagnosing(context) {
 /** A healthy tsserver leaves when its parent does, which would prove nothing about the guard. */
 async function wedgeCompiler(host) {
   const isCompiler = ({ cmd }) => cmd.includes('tsserver.js');
-  const compiler = await until(async () => (await familyOf(host.pid)).find(isCompiler));
+  const compiler = await until(() => familyOf(host.pid).find(isCompiler));
   process.kill(compiler.pid, 'SIGSTOP');
-  const family = pidsOf(await familyOf(host.pid));
+  const family = pidsOf(familyOf(host.pid));
   return { server: compiler.ppid, compiler: compiler.pid, family };
 }
 

@@ -1,4 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,7 +6,7 @@ import { spawn } from 'procguard';
 import { expect, test } from 'vitest';
 import { example, familyOf, pidsOf } from '../helpers/application.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
-import { need } from '../helpers/requirements.mjs';
+import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 
 const PANE = `
@@ -28,7 +28,7 @@ read answer
 
 /** Runs the example in a tmux server of its own, until every process is on the screen. */
 async function openTui(context) {
-  need(context, !spawnSync('tmux', ['-V']).error, 'tmux is not installed');
+  needProgram(context, 'tmux');
   const cwd = scratchDirectory(context);
   writeFileSync(join(cwd, 'pane.sh'), PANE);
   writeFileSync(join(cwd, 'editor.sh'), EDITOR);
@@ -48,7 +48,7 @@ async function openTui(context) {
     until(() => screen().match(pattern)).catch(() => expect(screen()).toMatch(pattern));
   await shows(/(\d+ sleep [\d.]+ MiB[\s\S]*){3}/);
 
-  const [host, ...family] = await familyOf(Number(pane('#{pane_pid}')));
+  const [host, ...family] = familyOf(Number(pane('#{pane_pid}')));
   const sleeper = (seconds) => family.find(({ cmd }) => cmd === `sleep ${seconds}`).pid;
   const press = (...keys) => tmux('send-keys', ...keys);
   const modes = (when) => readFileSync(join(cwd, `modes-${when}`), 'utf8');

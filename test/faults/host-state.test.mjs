@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { compile } from '../identity/specimens.mjs';
 import { ECHOED, inEachMode, SEEN_EMPTY, survive, treeOf } from './support.mjs';
 
-inEachMode((mode) => {
+inEachMode((mode, test) => {
   const kept = mode.containment === 'tree';
 
   test.for(['at first use', 'later'])('SIGCHLD is ignored, %s', async (when, context) => {

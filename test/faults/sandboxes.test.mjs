@@ -1,14 +1,16 @@
 // Hosts from which the kernel withholds /proc or pidfds.
 import { constants } from 'node:os';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
+import { product } from '../helpers/tiers.mjs';
 import { shell, withoutProc } from '../identity/scenario.mjs';
 import { compile } from '../identity/specimens.mjs';
+import { modes } from './isolated-host.mjs';
 import {
   ECHOED,
   expectEndsWithHost,
   hostEndings,
-  inEachMode,
   SEEN_EMPTY,
   survive,
   treeOf,
@@ -64,8 +66,18 @@ async function useEverything({ echo, hold, tree, procguard, fs }) {
   };
 }
 
-inEachMode((mode) => {
-  describe.for(sandboxes)('$name', ({ via, limit, hidden, visible = true, ...sandbox }) => {
+const rows = product(sandboxes, modes).map(([sandbox, { api, containment }]) => [
+  sandbox.name,
+  api,
+  containment,
+  sandbox,
+]);
+
+describeMatrix(process.platform === 'linux' ? rows : [])(
+  '%s: %s, %s',
+  ([, api, containment, sandbox], test) => {
+    const mode = { api, containment };
+    const { via, limit, hidden, visible = true } = sandbox;
     const shape = sandbox.shape ?? (mode.containment === 'tree' ? 'deep' : 'deaf-child');
 
     test('commands run, trees are stopped, and the limit is reported', async (context) => {
@@ -91,8 +103,8 @@ inEachMode((mode) => {
         await endHost(how);
       });
     });
-  });
-});
+  },
+);
 
 if (process.platform === 'linux') {
   test('a wrapped tree ends with a host that can no longer be read', (context) => {

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { specimen } from '../gauntlet/specimen.mjs';
 import { hasOwnPidMax } from '../helpers/pid-limit.mjs';
 import { need } from '../helpers/requirements.mjs';
@@ -21,7 +21,7 @@ function expectThreshold(outcomes, error) {
   expect(outcomes).toEqual(outcomes.map((_, free) => (free < enough ? { error } : ECHOED)));
 }
 
-inEachMode((mode) => {
+inEachMode((mode, test) => {
   test.for(['at first use', 'later'])('0 to 20 free descriptors, %s', async (when, context) => {
     const { outcomes, before, after, limits } = await survive(
       context,
@@ -41,7 +41,7 @@ inEachMode((mode) => {
         while (outcomes.length <= 20) outcomes.push(await attempt(outcomes.length));
         const before = count();
         for (let available = 0; available <= 20; available++) await attempt(available);
-        await until(() => count() <= before, 'no descriptor is left', 5000).catch(() => {});
+        await until(() => count() <= before, 'no descriptor is left', 20_000).catch(() => {});
         return { outcomes, before, after: count(), limits: procguard.capabilities() };
       },
     );

@@ -1,6 +1,7 @@
 import { capabilities } from 'procguard';
-import { describe, expect } from 'vitest';
+import { expect } from 'vitest';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { needNamespace } from '../helpers/namespace.mjs';
 import { inIsolatedHost, modes } from './isolated-host.mjs';
 
@@ -10,7 +11,7 @@ export const ECHOED = { code: 5, signal: null, stdout: 'hello\n', stderr: '0\n' 
 export const SEEN_EMPTY = { survivors: [], forced: true, alive: false };
 
 export function inEachMode(suite) {
-  if (process.platform === 'linux') describe.for(modes)('$api, $containment', suite);
+  if (process.platform === 'linux') describeMatrix(modes)('$api, $containment', suite);
 }
 
 export function treeOf(context, shape, parameter) {

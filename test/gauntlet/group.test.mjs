@@ -1,5 +1,6 @@
 import { capabilities } from 'procguard';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { shapes as allShapes } from './shapes.mjs';
@@ -37,22 +38,16 @@ async function expectGroupsEnded(ending, env) {
   expect(namesOf(beyond.filter((cell) => !cell.survived))).toEqual([]);
 }
 
-describe("containment 'group' ends the group, and nothing else", () => {
-  test.for(endings)('$name', (ending) => expectGroupsEnded(ending));
-});
+const slice = endingsNamed('stop()', 'process.exit', 'SIGTERM with a blocked loop');
+// With the backstop, a fault in these would not show.
+const fallbacks = ['pidfd', 'pidfd-group', 'children-file'].map((name) => `backstop,${name}`);
+const rows = process.platform === 'linux' ? ['', 'backstop', ...fallbacks] : [''];
 
-if (process.platform === 'linux') {
-  describe('without the kernel as a backstop, only an abrupt end leaves the group', () => {
-    test.for(endings)('$name', (ending) =>
-      expectGroupsEnded(ending, { PROCGUARD_DISABLE: 'backstop' }),
+describeMatrix(rows)(
+  "without %j, 'group' ends what it covers, and nothing else",
+  (disabled, test) => {
+    test.for(fallbacks.includes(disabled) ? slice : endings)('$name', (ending) =>
+      expectGroupsEnded(ending, { PROCGUARD_DISABLE: disabled }),
     );
-  });
-
-  // With the backstop, a fault in these would not show.
-  describe.for(['pidfd', 'pidfd-group', 'children-file'])('without %s', (mechanism) => {
-    test.for(endingsNamed('stop()', 'process.exit', 'SIGTERM with a blocked loop'))(
-      '$name',
-      (ending) => expectGroupsEnded(ending, { PROCGUARD_DISABLE: `backstop,${mechanism}` }),
-    );
-  });
-}
+  },
+);

@@ -6,8 +6,6 @@ import { specimen } from './specimen.mjs';
 
 export { killedBy } from './endings.mjs';
 
-/** A grace period that no test outlasts, so that a stop which ends did not need SIGKILL. */
-export const FOREVER = 600_000;
 export const CLEAN_EXIT = { code: 0, signal: null };
 export const numbersOf = (...names) => names.map((name) => constants.signals[name]);
 export const sorted = (numbers) => numbers.toSorted((left, right) => left - right);

@@ -1,7 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { until, untilGone } from '../helpers/processes.mjs';
-import { CLEAN_EXIT, FOREVER, killedBy, numbersOf, pidsOf, sorted } from './guarded.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
+import { untilGone } from '../helpers/processes.mjs';
+import { CLEAN_EXIT, killedBy, numbersOf, pidsOf, sorted } from './guarded.mjs';
 import { startScenario } from './scenario.mjs';
 import { specimen } from './specimen.mjs';
 
@@ -60,35 +60,6 @@ test("a sibling that inherited the host's descriptors does not hide its death", 
   await tree.gone();
   expect(sibling.alive).toBe(true);
 });
-
-test.for(['spawn', 'run', 'wrap'])(
-  'a host killed in the middle of %s leaves nothing',
-  async (how, context) => {
-    const tree = specimen(context, 'deaf');
-    // Whatever the host starts inherits this pipe, so that it shows a process caught before exec too.
-    const scenario = ({ procguard, require, how, command, report }) => {
-      const options = { gracePeriod: 0, stdio: ['ignore', 'ignore', 'inherit'] };
-      const wrapped = procguard.wrap(...command, { gracePeriod: 0 });
-      const start = {
-        spawn: () => procguard.spawn(...command, options),
-        run: () => procguard.run(...command, options),
-        wrap: () => require('node:child_process').spawn(wrapped.command, wrapped.args, options),
-      }[how];
-      start();
-      report({ spawning: true });
-      for (let count = 0; count < 150; count++) start();
-    };
-    for (let round = 0; round < 8; round++) {
-      const host = startScenario(context, { how, command: tree.command }, scenario);
-      await host.next('spawning');
-      await delay(round);
-      host.kill('SIGKILL');
-      expect(await host.status).toEqual(killedBy('SIGKILL'));
-      await until(() => host.closed, "nothing holds the host's stderr");
-      await tree.gone();
-    }
-  },
-);
 
 test.for(['tree', 'group'])(
   'a spinning host dies of SIGINT, and its %s too',

@@ -21,6 +21,10 @@ export const groupOf = (pid) => Number(field(pid, 'pgid', 2));
 export const startTimeOf = (pid) => field(pid, 'lstart', 19);
 export const foregroundOf = (pid) => Number(field(pid, 'tpgid', 5));
 
+export function nameOf(pid) {
+  return linux ? readFileSync(`/proc/${pid}/comm`, 'utf8').trimEnd() : ps(pid, 'ucomm');
+}
+
 export function commandLineOf(pid) {
   return linux ? readFileSync(`/proc/${pid}/cmdline`, 'utf8') : ps(pid, 'command');
 }

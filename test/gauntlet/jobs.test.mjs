@@ -1,4 +1,5 @@
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { shapes as allShapes, trackable } from './shapes.mjs';
@@ -8,11 +9,11 @@ const shapes = process.platform === 'linux' ? allShapes : trackable;
 const slice = endingsNamed('stop()', 'timeout', 'Worker terminated', 'SIGKILL');
 
 // Every shape ignores SIGHUP, so no hang-up does the guard's work.
-describe.for([
+describeMatrix([
   ['a job', 'job', {}, slice],
   ['a job on a terminal', 'job', { terminal: { columns: 80, rows: 24 } }, endings],
   ['procguard/pty', 'pty', {}, slice],
-])('%s leaves nothing of any shape', ([, name, given, covered]) => {
+])('%s leaves nothing of any shape', ([, name, given, covered], test) => {
   test.for(covered)('$name', async (ending) => {
     const options = { ...given, gracePeriod: 50 };
     const result = await runGauntlet({ spawner: spawnerNamed(name), options, shapes, ending });

@@ -5,9 +5,10 @@ import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { FOREVER } from '../helpers/limits.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
-import { FOREVER, killedBy, spawnShape } from './guarded.mjs';
+import { killedBy, spawnShape } from './guarded.mjs';
 import { commandLineOf, groupOf, isStopped, stateOf } from './inspect.mjs';
 import { startScenario } from './scenario.mjs';
 import { specimen } from './specimen.mjs';
@@ -30,7 +31,7 @@ describe('when the keeper is killed', () => {
   );
 
   test('in the middle of a stop, the stop still completes', async (context) => {
-    const { tree, child } = await spawnShape(context, 'witness', { gracePeriod: 500 });
+    const { tree, child } = await spawnShape(context, 'witness', { gracePeriod: FOREVER });
     const stopping = child.stop();
     await tree.logged('signal');
     process.kill(tree.parent, 'SIGKILL');

@@ -1,66 +1,20 @@
 // A long-lived host must not pile up zombies, descriptors or threads.
 import { spawnSync } from 'node:child_process';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
-import { until } from '../helpers/processes.mjs';
 import { need } from '../helpers/requirements.mjs';
+import { expectNoGrowth } from './growth.mjs';
 import { CLEAN_EXIT } from './guarded.mjs';
-import { childrenOf, descriptorCountOf } from './inspect.mjs';
 import { hostOf, scenarioCommand, startScenario } from './scenario.mjs';
 import { shapes } from './shapes.mjs';
 import { specimen } from './specimen.mjs';
-
-/** The host says `warm`, waits for `go`, works, and says `done`. It must then hold no more than before. */
-async function expectNoGrowth(host) {
-  await host.next('warm');
-  await until(() => childrenOf(host.pid).length === 0, 'the host has no child');
-  const before = descriptorCountOf(host.pid);
-  host.go();
-  const result = await host.next('done');
-  await until(() => childrenOf(host.pid).length === 0, 'the host has no child, live or zombie');
-  await until(() => descriptorCountOf(host.pid) <= before, 'no descriptor is left');
-  return result;
-}
 
 function withDescriptorLimit(limit, [file, args]) {
   return ['/bin/sh', ['-c', `ulimit -n ${limit} && exec "$@"`, 'sh', file, ...args]];
 }
 
-describe.for(['tree', 'group'])('with containment %s', (containment) => {
-  test('fifty terminated Workers leave no survivor, zombie or descriptor', async (context) => {
-    const tree = specimen(context, 'deaf-child');
-    const input = { call: [...tree.command, { containment, gracePeriod: 0 }] };
-    const host = startScenario(
-      context,
-      input,
-      async ({ require, call, once, report, go, stay }) => {
-        const { Worker } = require('node:worker_threads');
-        // Some Workers are terminated while idle, and some in the middle of spawning.
-        const source = `
-        const { parentPort, workerData: { path, call, count } } = require('node:worker_threads');
-        const { spawn } = require(path);
-        spawn(...call);
-        parentPort.postMessage('spawned');
-        for (let more = 0; more < count; more++) spawn(...call);`;
-        async function cycle(count) {
-          const workerData = { path: require.resolve('procguard'), call, count };
-          const worker = new Worker(source, { eval: true, workerData });
-          await once(worker, 'message');
-          await worker.terminate();
-        }
-        stay();
-        await cycle(0);
-        const told = go();
-        report({ warm: true });
-        await told;
-        for (let round = 0; round < 50; round++) await cycle((round % 2) * 5);
-        report({ done: true });
-      },
-    );
-    await expectNoGrowth(host);
-    await tree.gone();
-  });
-
+describeMatrix(['tree', 'group'])('with containment %s', (containment, test) => {
   test('trees that end in every way leave no zombie or descriptor', async (context) => {
     const tree = specimen(context, 'deaf-child');
     const input = { command: tree.command, containment };

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { shapes, trackable } from './shapes.mjs';
@@ -21,9 +22,9 @@ describe("containment 'tree' leaves nothing of any shape", () => {
 });
 
 if (linux) {
-  describe.for(['pidfd', 'pidfd-group', 'children-file', 'pidfd,children-file'])(
+  describeMatrix(['pidfd', 'pidfd-group', 'children-file', 'pidfd,children-file'])(
     'without %s',
-    (mechanism) => {
+    (mechanism, test) => {
       test.for(slice)('$name', (ending) =>
         expectContained(ending, shapes, { PROCGUARD_DISABLE: mechanism }),
       );

@@ -1,4 +1,5 @@
 import { describe, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { endings, endingsNamed } from './endings.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { shapes, trackable } from './shapes.mjs';
@@ -31,7 +32,7 @@ describe('with the wrapper leading a session', () => {
 });
 
 if (linux) {
-  describe.for(['pidfd', 'children-file', 'subreaper'])('without %s', (mechanism) => {
+  describeMatrix(['pidfd', 'children-file', 'subreaper'])('without %s', (mechanism, test) => {
     const covered = mechanism === 'subreaper' ? trackable : shapes;
     const env = { PROCGUARD_DISABLE: mechanism };
     test.for(slice)('$name', (ending) => expectContained(ending, { env, covered }));

@@ -11,7 +11,7 @@ import { guard, identify, run, spawn, stopProcess, wrap } from 'procguard';
 import { openLedger } from 'procguard/ledger';
 import { GuardedStdioTransport } from 'procguard/mcp';
 import { packageRoot } from '../helpers/application.mjs';
-import { until } from '../helpers/processes.mjs';
+import { ONCE_READY } from '../helpers/limits.mjs';
 
 const CLI = join(packageRoot, 'dist/cli.js');
 const HOST = `const [file, args, options] = JSON.parse(process.argv[2]);
@@ -85,20 +85,11 @@ async function abortRun(subject, options) {
   return toOutcome(await running);
 }
 
-// A timeout that comes before the program is ready shows nothing, so a longer one is tried.
-async function timeOut(subject, options, timeout = 1000) {
-  const due = performance.now() + timeout;
-  const running = run(subject.file, subject.args, { ...options, cwd: subject.cwd, timeout });
-  await until(() => subject.isReady() || performance.now() > due);
-  const guard = await running.started;
-  if (guard && performance.now() < due) {
-    await subject.ready(guard.identity.pid);
-    return toOutcome(await running);
-  }
-  const { spared = [] } = (await guard?.stop({ gracePeriod: 0 })) ?? {};
-  subject.own(...spared.map(({ pid }) => pid));
-  subject.reset();
-  return timeOut(subject, options, timeout * 2);
+async function timeOut(subject, options) {
+  const { file, args, cwd } = subject;
+  const running = run(file, args, { ...options, cwd, timeout: ONCE_READY });
+  await subject.ready((await running.started).identity.pid);
+  return toOutcome(await running);
 }
 
 function stopAtExit(child) {

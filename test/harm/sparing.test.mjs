@@ -1,8 +1,8 @@
 // With `spare`, what is meant to stay does, however the rest of its tree is ended.
-import { run, runSync, spawnSync } from 'procguard';
+import { run } from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
-import { elsewhere } from '../identity/scenario.mjs';
 import { daemons, JOBS, withDaemons } from './daemons.mjs';
 import { endings, underChildProcess } from './endings.mjs';
 import { Subject } from './subject.mjs';
@@ -31,7 +31,7 @@ class DaemonStarter extends Subject {
     const others = this.pidsOf([...JOBS, ...ALL.filter((name) => !names.includes(name))]);
     expect(others.every((pid) => pid > 1)).toBe(true);
     await untilGone(...others);
-    for (const name of names) await until(() => daemons[name](this.cwd), `${name} works`, 10_000);
+    for (const name of names) await until(() => daemons[name](this.cwd), `${name} works`);
     if (!report) return;
     expect(pidsIn(report.spared)).toEqual(expect.arrayContaining(this.pidsOf(names)));
     expect(pidsIn(report.stopped)).toEqual(expect.arrayContaining(others));
@@ -55,7 +55,7 @@ describe.concurrent('daemons', () => {
     await subject.expectSpared(ALL, report);
   });
 
-  describe.for(ofTrees.filter(({ principal }) => principal))('at $name', ({ end }) => {
+  describeMatrix(ofTrees.filter(({ principal }) => principal))('at $name', ({ end }, test) => {
     test.for([
       ['nobody is spared by default', undefined, []],
       ['only those named are spared', { programs: ['ssh-agent', 'tmux'] }, ['ssh-agent', 'tmux']],
@@ -70,34 +70,6 @@ describe.concurrent('daemons', () => {
     const subject = new DaemonStarter(context);
     const { report } = await endings[0].end(subject, { gracePeriod: 0, spare: { daemons: true } });
     await subject.expectSpared(ALL, report);
-  });
-});
-
-/** Expects that ssh-agent, which has printed its pid, is the one that was spared. */
-function expectAgentSpared(subject, { stdout, cleanup }) {
-  const pid = Number(/SSH_AGENT_PID=(\d+)/.exec(stdout)[1]);
-  const stayed = isAlive(pid);
-  if (stayed) subject.own(pid);
-  expect(stayed).toBe(true);
-  if (cleanup) expect(cleanup).toMatchObject({ spared: [{ pid, name: 'ssh-agent' }], stopped: [] });
-}
-
-describe('a daemon whose launcher exits at once', () => {
-  const agent = { needs: 'ssh-agent', command: ['ssh-agent', ['-s', '-a', 'ssh']] };
-  const spare = { daemons: true };
-
-  test.for([run, runSync, spawnSync])('is spared by %o', async (call, context) => {
-    const subject = new Subject(context, agent);
-    const options = { cwd: subject.cwd, spare, leftovers: 'stop', encoding: 'utf8' };
-    expectAgentSpared(subject, await call(...agent.command, options));
-  });
-
-  // It makes itself undumpable, which hides its descriptors from all but root.
-  test('is spared by a host without privileges', async (context) => {
-    const subject = new Subject(context, agent);
-    const via = process.getuid() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
-    const input = [...agent.command, { cwd: subject.cwd, spare }];
-    expectAgentSpared(subject, await elsewhere(({ run, input }) => run(...input), { input, via }));
   });
 });
 

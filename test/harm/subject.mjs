@@ -1,5 +1,5 @@
 // A program in a directory of its own, which is how its processes are told apart without procguard.
-import { mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, readlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { descendantsSync } from 'procguard';
 import { startTimeOf, stateOf } from '../gauntlet/inspect.mjs';
@@ -24,26 +24,24 @@ export class Subject {
 
   constructor(context, program) {
     need(context, process.platform === 'linux', 'it is judged through /proc');
-    for (const name of [program.needs ?? []].flat()) needProgram(context, name);
+    needProgram(context, ...[program.needs ?? []].flat());
     this.#program = program;
     [this.file, this.args] = program.command;
     this.scratch = scratchDirectory(context);
     this.cwd = join(this.scratch, 'run');
-    this.reset();
+    this.#furnish();
     context.onTestFinished(() => this.#kill());
   }
 
   #kill() {
-    for (const { pid, startTime } of this.#started.splice(0)) {
+    for (const { pid, startTime } of this.#started) {
       unlessGone(() => startTimeOf(pid) === startTime && process.kill(pid, 'SIGKILL'));
     }
     this.#program.tidy?.(this.cwd);
   }
 
-  reset() {
+  #furnish() {
     const { files = {}, prepare } = this.#program;
-    if (this.#started.length > 0) this.#kill();
-    rmSync(this.cwd, { recursive: true, force: true });
     mkdirSync(this.cwd, { mode: 0o700 });
     for (const [name, text] of Object.entries(files)) {
       writeFileSync(join(this.cwd, name), text, { mode: 0o755 });

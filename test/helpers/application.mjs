@@ -1,6 +1,7 @@
+import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { spawn } from 'procguard';
-import psList from 'ps-list';
+import { commandLineOf, nameOf, parentOf } from '../gauntlet/inspect.mjs';
 import { isAlive, until } from './processes.mjs';
 
 export const packageRoot = fileURLToPath(new URL('../..', import.meta.url));
@@ -42,9 +43,18 @@ export function startApplication(context, file, args, options) {
   return { pid: child.pid, stdin: child.stdin, printed, finished };
 }
 
-/** The live descendants of `root` as `{ pid, ppid, name, cmd }`, according to ps. */
-export async function familyOf(root) {
-  const table = await psList();
+function rowUnlessGone(pid) {
+  try {
+    const cmd = commandLineOf(pid).replaceAll('\0', ' ').trim();
+    return [{ pid, ppid: parentOf(pid), name: nameOf(pid), cmd }];
+  } catch {
+    return [];
+  }
+}
+
+/** The live descendants of `root` as `{ pid, ppid, name, cmd }`, according to /proc. */
+export function familyOf(root) {
+  const table = readdirSync('/proc').map(Number).filter(Boolean).flatMap(rowUnlessGone);
   const below = (parent) =>
     table.filter(({ ppid }) => ppid === parent).flatMap((row) => [row, ...below(row.pid)]);
   return below(root).filter(({ pid }) => isAlive(pid));

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 
@@ -6,8 +7,16 @@ function statOf(pid) {
   return stat.slice(stat.lastIndexOf(')') + 2).split(' ');
 }
 
+/** XNU's `kill` succeeds on a zombie, which an orphan is until launchd reaps it. E is for exiting. */
+export function isAliveByPs(pid) {
+  const { error, stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)]);
+  if (error) throw error;
+  return /^[^ZE]+$/.test(String(stdout).trim());
+}
+
 /** Judged without procguard. A zombie is not alive. */
 export function isAlive(pid) {
+  if (process.platform === 'darwin') return isAliveByPs(pid);
   try {
     if (process.platform !== 'linux') return process.kill(pid, 0);
     const fields = statOf(pid);

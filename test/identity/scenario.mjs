@@ -7,8 +7,9 @@ import { specimenProgram } from './specimens.mjs';
 
 /**
  * Runs `body` in another Node process and returns its result. It travels as source text, so all it
- * can use is its argument: procguard's exports, the specimen and process helpers, `fs`,
- * `childProcess`, `core`, `openLedger`, `treeKill`, `codeOf` and `input`. `via` is a command that the Node command is appended to.
+ * can use is its argument: procguard's exports, the specimen, process and blocking helpers, `fs`,
+ * `childProcess`, `childrenOf`, `core`, `openLedger`, `treeKill`, `codeOf` and `input`.
+ * `via` is a command that the Node command is appended to.
  */
 export async function elsewhere(body, { input, via = [], env } = {}) {
   specimenProgram();
@@ -20,10 +21,12 @@ export async function elsewhere(body, { input, via = [], env } = {}) {
     import core from ${url('../../dist/core.js')};
     import { openLedger } from ${url('../../dist/ledger.mjs')};
     import treeKill from ${url('../../dist/tree-kill.mjs')};
+    import { childrenOf } from ${url('../gauntlet/inspect.mjs')};
+    import * as blocking from ${url('../run/blocking.mjs')};
     import * as specimens from ${url('./specimens.mjs')};
     import * as processes from ${url('../helpers/processes.mjs')};
     const codeOf = async (call) => { try { await call(); return 'no error'; } catch (error) { return error.code; } };
-    const tools = { ...procguard, ...specimens, ...processes, core, openLedger, treeKill, fs, childProcess, codeOf };
+    const tools = { ...procguard, ...specimens, ...processes, ...blocking, childrenOf, core, openLedger, treeKill, fs, childProcess, codeOf };
     const result = await (${body})({ ...tools, input: ${JSON.stringify(input)} });
     fs.writeSync(1, JSON.stringify(result));
     process.exit();`;

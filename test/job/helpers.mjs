@@ -4,8 +4,6 @@ import { isAlive } from '../helpers/processes.mjs';
 import { need } from '../helpers/requirements.mjs';
 
 export const terminal = { columns: 80, rows: 24 };
-/** A grace period that no test outlasts. */
-export const FOREVER = 600_000;
 export const PROMPT = 'prompt> ';
 export const BASH = ['bash', ['--norc', '--noprofile', '-i']];
 export const bashEnv = { ...process.env, PS1: PROMPT, HISTFILE: '', LC_ALL: 'C', TERM: 'xterm' };

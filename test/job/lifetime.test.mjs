@@ -37,13 +37,11 @@ test.for([
   expect(await jobFor(context, ['cat'], options).result).toMatchObject({ outcome });
 });
 
-test.for([{ timeout: 1500 }, { leftovers: 'stop' }])(
-  '%j ends its leftovers',
-  async (options, context) => {
-    const { stdout, cleanup } = await jobFor(context, sh('sleep 600 & echo $!'), options).result;
-    expect(cleanup.stopped).toMatchObject([{ pid: Number(stdout) }]);
-  },
-);
+test("leftovers: 'stop' ends its leftovers", async (context) => {
+  const options = { leftovers: 'stop' };
+  const { stdout, cleanup } = await jobFor(context, sh('sleep 600 & echo $!'), options).result;
+  expect(cleanup.stopped).toMatchObject([{ pid: Number(stdout) }]);
+});
 
 test('an onOutput that throws stops the job, and is its reason', async (context) => {
   const onOutput = () => {

@@ -3,19 +3,9 @@ import { readdirSync, readlinkSync } from 'node:fs';
 import { run, runSync } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { commandLineOf, stateOf } from '../gauntlet/inspect.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { isAlive, until } from '../helpers/processes.mjs';
-import {
-  ask,
-  BASH,
-  bashEnv,
-  FOREVER,
-  jobFor,
-  needLinux,
-  node,
-  printed,
-  sh,
-  terminal,
-} from './helpers.mjs';
+import { ask, BASH, bashEnv, jobFor, needLinux, node, printed, sh, terminal } from './helpers.mjs';
 
 function terminalsOf(pid) {
   return readdirSync(`/proc/${pid}/fd`).flatMap((descriptor) => {
@@ -73,8 +63,8 @@ describe.for(['tree', 'group'])("with containment '%s'", (containment) => {
   const options = { terminal, containment, gracePeriod: FOREVER };
 
   test('the command is the pid, and leads the session and the foreground', async (context) => {
-    needLinux(context, 'only ps on Linux names the session');
-    const job = jobFor(context, sh('ps -o pid=,sid=,pgid=,tpgid= -p $$'), options);
+    needLinux(context, 'only Linux has /proc');
+    const job = jobFor(context, sh('cut -d " " -f 1,5,6,8 /proc/$$/stat'), options);
     const ids = (await job.result).stdout.trim().split(/ +/).map(Number);
     expect(ids).toEqual(Array(4).fill(job.pid));
   });
@@ -130,14 +120,6 @@ test('a stop does not hang up on a script whose trap is at work', async (context
   await printed(job, 'ready');
   await job.stop();
   expect((await job.result).stdout).toBe('ready\r\nsaved\r\n');
-});
-
-test('a program that handles the signal and stays is hung up on before it is killed', async (context) => {
-  const script = "process.on('SIGTERM', () => {}).stdin.resume(); console.log('ready')";
-  const job = jobFor(context, node(script), { terminal, gracePeriod: 2000 });
-  await printed(job, 'ready');
-  await job.stop();
-  expect(await job.exited).toEqual({ code: null, signal: 'SIGHUP' });
 });
 
 test('a program sees colour, and each resize', async (context) => {

@@ -1,7 +1,7 @@
 #!/bin/bash
-# The first process of a machine that .ci/extra/kernels.sh starts. Its arguments are boot or gvisor,
+# The first process of a machine that .ci/steps/kernels.sh starts. Its arguments are boot or gvisor,
 # and any test files that are to run in place of all.
-export PATH=/usr/bin:/usr/sbin HOME=/tmp TMPDIR=/tmp NO_COLOR=1
+export PATH=/usr/bin:/usr/sbin HOME=/tmp TMPDIR=/tmp NO_COLOR=1 PROCGUARD_TESTS=full
 machine=$1
 shift
 if [[ $machine == boot ]]; then

@@ -1,23 +1,12 @@
-import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
 import { Worker } from 'node:worker_threads';
 import { identify, reaper } from 'procguard';
 import { expect, test } from 'vitest';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 import { fixture } from '../helpers/scratch.mjs';
-import { DAEMON, deadIdentity, kill, pidsIn, scratchLedger, start } from './helpers.mjs';
-
-function setUp(context) {
-  const made = scratchLedger(context);
-  const env = { ...process.env, STARTS: join(made.scratch, 'starts') };
-  const starts = () => pidsIn(env.STARTS);
-  const launch = { file: process.execPath, args: [DAEMON], env, ready: () => starts().length > 0 };
-  const caller = (...args) =>
-    start(context, process.execPath, [fixture('ledger/caller.mjs'), made.dir, ...args], { env });
-  return { ...made, env, starts, launch, caller };
-}
+import { DAEMON, deadIdentity, kill } from './helpers.mjs';
+import { setUp } from './launching.mjs';
 
 test('it starts once, logs, releases, and attaches from then on', async (context) => {
   const { ledger, launch, starts, scratch } = setUp(context);
@@ -34,22 +23,6 @@ test('it starts once, logs, releases, and attaches from then on', async (context
   expect(starts()).toEqual([record.identity.pid]);
   await ledger.stop('web');
   expect(isAlive(record.identity.pid)).toBe(false);
-});
-
-test('of 20 processes one starts it, over a stale record, and it outlives them', async (context) => {
-  const { ledger, caller, starts } = setUp(context);
-  await ledger.record('daemon', await deadIdentity(context));
-  const callers = Array.from({ length: 20 }, () => caller());
-  await Promise.all(
-    callers.map(({ stdout }) => once(stdout, 'readable').then(() => stdout.read())),
-  );
-  for (const { stdin } of callers) stdin.end();
-  const answers = await Promise.all(callers.map(({ stdout }) => text(stdout)));
-  await untilGone(...callers.map(({ pid }) => pid));
-  const [pid, ...others] = starts();
-  expect(others).toEqual([]);
-  expect(answers.toSorted()).toEqual([...Array(19).fill(`attached ${pid}\n`), `started ${pid}\n`]);
-  expect(await ledger.list()).toMatchObject([{ status: 'same', identity: { pid } }]);
 });
 
 test('of 20 calls in one process one starts it', async (context) => {

@@ -2,13 +2,16 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import { test } from 'node:test';
 import { probe, reaper, run, runSync, startJob } from 'procguard';
+import { PATIENT_STARTS } from '../helpers/limits.mjs';
 import { isAlive } from '../helpers/processes.mjs';
+import { isFullRun } from '../helpers/tiers.mjs';
 import { pidsOf } from './support/children.mjs';
 import { node } from './support/places.mjs';
 import { rollCall } from './support/roll-call.mjs';
 
 const HANG = 'setInterval(() => {}, 1e6)';
-// A deadline that passes during a slow start cancels it, and leaves nobody to stop.
+// A deadline that passes during a slow start would cancel it, and leave nobody to stop.
+process.env.PROCGUARD_START_LIMITS = PATIENT_STARTS;
 const ONCE_STARTED = 3000;
 
 for (const [name, start] of Object.entries({ run, runSync })) {
@@ -106,15 +109,6 @@ test('a silent command meets its idle timeout', async () => {
   assert.equal(outcome, 'idle-timeout');
 });
 
-test('a leftover that never stops writing is cut off, and the result says so', async () => {
-  const flood = 'process.send(1, () => { for (;;) fs.writeSync(1, Buffer.alloc(1000)) })';
-  const script = `child_process.spawn(process.execPath, ['-e', process.argv[1]],
-    { detached: true, stdio: ['ignore', 'inherit', 'ignore', 'ipc'] }).on('message', () => process.exit())`;
-  const options = { gracePeriod: 600, maxOutput: 1000 };
-  const { exitCode, outputCut, cleanup } = await run(node, ['-e', script, flood], options);
-  assert.deepEqual([exitCode, outputCut, cleanup.stopped.length], [0, true, 1]);
-});
-
 test('an abort right after the call leaves nothing running', async () => {
   const controller = new AbortController();
   const result = run(node, ['-e', HANG], { signal: controller.signal, gracePeriod: 0 });
@@ -122,3 +116,15 @@ test('an abort right after the call leaves nothing running', async () => {
   assert.equal((await result).outcome, 'aborted');
   assert.deepEqual(reaper.list(), []);
 });
+
+// The leftover has a quarter of a second for each write.
+if (isFullRun) {
+  test('a leftover that never stops writing is cut off, and the result says so', async () => {
+    const flood = 'process.send(1, () => { for (;;) fs.writeSync(1, Buffer.alloc(1000)) })';
+    const script = `child_process.spawn(process.execPath, ['-e', process.argv[1]],
+    { detached: true, stdio: ['ignore', 'inherit', 'ignore', 'ipc'] }).on('message', () => process.exit())`;
+    const options = { gracePeriod: 600, maxOutput: 1000 };
+    const { exitCode, outputCut, cleanup } = await run(node, ['-e', script, flood], options);
+    assert.deepEqual([exitCode, outputCut, cleanup.stopped.length], [0, true, 1]);
+  });
+}

@@ -1,14 +1,14 @@
 import { test } from 'node:test';
 import { gvisor } from '../helpers/gvisor.mjs';
-import { IMPLEMENTATIONS, runScenario, scenariosFor } from '../stopping/implementations.mjs';
+import { isFullRun } from '../helpers/tiers.mjs';
+import { casesOf, IMPLEMENTATIONS, runScenario } from '../stopping/implementations.mjs';
+import { SCENARIOS } from '../stopping/scenarios.mjs';
 import { scratch } from './support/places.mjs';
 
-for (const [name, implementation] of Object.entries(IMPLEMENTATIONS)) {
-  for (const scenario of scenariosFor(implementation)) {
-    const needsHidden = implementation.holder === 'ledger' || scenario.needs?.includes('orders');
-    const skip = gvisor && needsHidden && 'gVisor hides the boot, and signal handlers';
-    test(`stopped by ${name}: ${scenario.title}`, { skip }, () =>
-      runScenario(scenario, implementation, scratch()),
-    );
-  }
+const scenarios = SCENARIOS.filter(({ races }) => isFullRun || !races);
+
+for (const { title, scenario, implementation } of casesOf(IMPLEMENTATIONS, scenarios)) {
+  const needsHidden = implementation.holder === 'ledger' || scenario.needs?.includes('orders');
+  const skip = gvisor && needsHidden && 'gVisor hides the boot, and signal handlers';
+  test(title, { skip }, () => runScenario(scenario, implementation, scratch()));
 }

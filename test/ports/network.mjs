@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { isolated, shell } from '../identity/scenario.mjs';
+import { isolated } from '../identity/scenario.mjs';
 import { compile } from '../identity/specimens.mjs';
 
 const cli = fileURLToPath(new URL('../../dist/cli.js', import.meta.url));
@@ -14,7 +14,7 @@ export const UNPRIVILEGED = ['setpriv', '--bounding-set=-sys_ptrace', '--inh-cap
 export function inOwnNetwork(context, body, { via = [], input, env } = {}) {
   const file = compile('cc', ['test/ports/fixtures/listener.c'], ['-pthread']);
   return isolated(context, body, {
-    via: ['unshare', '--net', ...shell('PATH=$PATH:/sbin ip link set lo up && exec "$@"'), ...via],
+    via: [compile('cc', ['test/ports/fixtures/own-network.c']), ...via],
     input: { ...input, listener: { file }, cli },
     env,
   });

@@ -13,7 +13,7 @@ async function serveAndAsk({ input, spawn, launch, until, childProcess, fs, ...a
     `const cluster = require('cluster'); cluster.schedulingPolicy = cluster.SCHED_NONE; ${cluster}`,
   );
   const servers = spawn(
-    `PATH=$PATH:/usr/sbin nginx -p . -e stderr -c nginx.conf &
+    `nginx -p . -e stderr -c nginx.conf &
      '${process.execPath}' cluster.cjs &
      (setsid python3 -m http.server --bind 127.0.0.1 8002 &)
      wait`,
@@ -76,7 +76,7 @@ onLinux('nginx, a Node cluster and a Python daemon', () => {
   test.for(['', 'sock-diag'])(
     'are seen as ss and lsof see them, without %j',
     async (off, context) => {
-      for (const program of ['ss', 'lsof', 'python3']) needProgram(context, program);
+      needProgram(context, 'nginx', 'ss', 'lsof');
       const { all, ofTree, ss, lsof } = await inOwnNetwork(context, serveAndAsk, {
         input: { scratch: scratchDirectory(context), nginx: NGINX },
         env: { PROCGUARD_DISABLE: off },

@@ -53,7 +53,7 @@ onLinux('procguard', () => {
 
   test('stop --port fails if a new server has taken the port', async (context) => {
     const server = 'in-child tcp,::1,80 hands-over';
-    const { pids, runs } = await runAgainst(context, [server], ['stop --port 80']);
+    const { pids, runs } = await runAgainst(context, [server], ['stop --port 80 --grace 10m']);
     const stderr = expect.stringMatching(/Port 80 is now held by PID \d+/);
     expect(runs).toMatchObject([{ code: 1, stderr, alive: [pids[0]] }]);
   });

@@ -3,6 +3,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import * as theirs from 'node-pty';
 import * as ours from 'procguard/pty';
 import { expect, test, vi } from 'vitest';
+import { FOREVER } from '../helpers/limits.mjs';
 import { until } from '../helpers/processes.mjs';
 import { BASH, bashEnv, sh } from '../job/helpers.mjs';
 import { openSession } from './session.mjs';
@@ -185,7 +186,10 @@ const scenarios = {
 
 test.for(Object.keys(scenarios))('%s', async (name, context) => {
   const [play, expected] = scenarios[name];
-  const on = (library) => play((...parameters) => openSession(context, library, ...parameters));
+  const on = (library) =>
+    play((command, options) =>
+      openSession(context, library, command, { gracePeriod: FOREVER, ...options }),
+    );
   const reference = await on(theirs);
   expect(reference).toEqual(expected);
   expect(await on(ours)).toEqual(reference);

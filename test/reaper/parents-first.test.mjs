@@ -2,9 +2,13 @@ import { once } from 'node:events';
 import fc from 'fast-check';
 import { spawn } from 'procguard';
 import { expect, test } from 'vitest';
-import { FOREVER } from '../gauntlet/guarded.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { until } from '../helpers/processes.mjs';
+import { sized } from '../helpers/tiers.mjs';
 import { compile } from '../identity/specimens.mjs';
+
+// A way of handling SIGTERM: see the fixture.
+const UNTIL_HARMED = 2;
 
 const member = fc.record({ parent: fc.nat(), handles: fc.boolean(), ownSession: fc.boolean() });
 const families = fc.array(member, { minLength: 1, maxLength: 12, size: 'max' });
@@ -37,31 +41,16 @@ test.for(['tree', 'group'])(
         expect(report).toMatchObject({ survivors: [], forced: false });
         expect(report.stopped).toHaveLength(family.length);
       }),
-      { seed: 48, numRuns: 25 },
+      { seed: 48, numRuns: sized(8, 25) },
     ),
 );
 
 test("with 'together', a handler loses its child", async () => {
-  const family = [true, false].map((handles) => ({ parent: 0, handles, ownSession: false }));
-  await until(async () => {
-    const { said } = await stopFamily(family, { stopOrder: 'together' });
-    return said[0] === '0 had 1, harmed 1';
-  }, 'the child is seen to go first');
-});
-
-test('a member that gives up its handler while it waits still has SIGTERM before SIGKILL', async () => {
-  const member = `
-    process.on('SIGTERM', () => {});
-    process.stdin.once('data', () => process.removeAllListeners('SIGTERM'));
-    setTimeout(() => console.log('ready'), 50);`;
-  const leader = `
-    const { spawn } = require('node:child_process');
-    const member = spawn(process.execPath, ['-e', process.argv[1]], { stdio: ['pipe', 1] });
-    process.on('SIGTERM', () => member.stdin.write('.'));
-    member.on('exit', (_, signal) => console.log(signal));`;
-  const child = spawn(process.execPath, ['-e', leader, member], { gracePeriod: 4000 });
-  await once(child.stdout, 'data');
-  const [said, report] = await Promise.all([child.stdout.toArray(), child.stop()]);
-  expect(said.join('')).toBe('SIGTERM\n');
-  expect(report.survivors).toEqual([]);
+  const family = [UNTIL_HARMED, false].map((handles) => ({
+    parent: 0,
+    handles,
+    ownSession: false,
+  }));
+  const { said } = await stopFamily(family, { stopOrder: 'together' });
+  expect(said).toEqual(['0 had 1, harmed 1']);
 });

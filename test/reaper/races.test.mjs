@@ -69,7 +69,7 @@ onLinux('races', () => {
       const control = childProcess.spawn('sleep', ['600'], { stdio: 'ignore', detached: true });
       const output = childProcess.execFileSync(process.execPath, ['-e', host], { env });
       const sleepers = () => findProcesses({ argv: (words) => words[0] === 'sleep' });
-      await until(async () => (await sleepers()).length <= 1, 'none is left', 10_000);
+      await until(async () => (await sleepers()).length <= 1, 'none is left');
       const left = (await sleepers()).map(({ pid }) => (pid === control.pid ? 'control' : pid));
       return { started: String(output), left };
     };

@@ -1,16 +1,10 @@
 import { spawn as plainSpawn } from 'node:child_process';
 import { guard, reaper, spawn } from 'procguard';
 import { afterEach, describe, expect, test } from 'vitest';
-import {
-  expectUnharmed,
-  FOREVER,
-  killedBy,
-  pidsOf,
-  sorted,
-  spawnShape,
-} from '../gauntlet/guarded.mjs';
+import { expectUnharmed, pidsOf, sorted, spawnShape } from '../gauntlet/guarded.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 
 const listed = () => pidsOf(reaper.list().map(({ identity }) => identity));
 
@@ -90,24 +84,5 @@ test('killAll takes effect although the host is killed right after it', async (c
   });
   await tree.ready(2);
   host.go();
-  await tree.gone();
-});
-
-test('hundreds of groups are all killed on a signal', async (context) => {
-  const tree = specimen(context, 'deaf');
-  const host = startScenario(
-    context,
-    { command: tree.command },
-    ({ procguard, command, report }) => {
-      for (let count = 0; count < 300; count++) {
-        procguard.spawn(...command, { containment: 'group', stdio: 'ignore' });
-      }
-      report({ listed: procguard.reaper.list().length });
-    },
-  );
-  expect(await host.next('listed')).toBe(300);
-  await tree.ready(300);
-  host.kill('SIGTERM');
-  expect(await host.status).toEqual(killedBy('SIGTERM'));
   await tree.gone();
 });

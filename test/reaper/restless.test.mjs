@@ -2,10 +2,12 @@
 import { once } from 'node:events';
 import { spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { FOREVER } from '../helpers/limits.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
+import { sized } from '../helpers/tiers.mjs';
 import { compile } from '../identity/specimens.mjs';
 
-const ROUNDS = 4;
+const ROUNDS = sized(2, 4);
 
 function start(shape, options) {
   const child = spawn(compile('cc', ['test/reaper/fixtures/restless.c']), [shape], options);
@@ -16,7 +18,7 @@ function start(shape, options) {
 
 async function stopWhenReady(shape, options) {
   const stdio = ['ignore', 'pipe', 'ignore', 'pipe'];
-  const { child, lines } = start(shape, { gracePeriod: 10_000, stdio, ...options });
+  const { child, lines } = start(shape, { gracePeriod: FOREVER, stdio, ...options });
   await once(child.stdout, 'data');
   const closed = once(child, 'close');
   const report = await child.stop();

@@ -1,9 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { expectUnharmed, killedBy } from '../gauntlet/guarded.mjs';
 import { hostOf, scenarioCommand, startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
 import { untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
@@ -25,7 +26,7 @@ async function expectBothDieOf(signal, { host, tree }) {
   await tree.gone();
 }
 
-describe.for(FATAL)('%s', (signal) => {
+describeMatrix(FATAL)('%s', (signal, test) => {
   test('kills the group while the event loop is blocked', async (context) => {
     const started = await start(context, {}, ({ procguard, call, report, blockUntil }) => {
       procguard.spawn(...call);

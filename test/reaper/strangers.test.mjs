@@ -1,8 +1,9 @@
 // Every test here runs in a PID namespace of its own, where a wrong signal can harm nothing.
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { numbersOf } from '../gauntlet/guarded.mjs';
 import { hostOf, scenarioCommand } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
 
 /** Runs the host under a shell that is PID 1, says `status` when it ends, and then goes on. */
@@ -58,9 +59,9 @@ function reuseThenEnd({ procguard, require, origin, ending, stranger, report, bl
 }
 
 if (process.platform === 'linux') {
-  describe.for(['', 'pidfd-group', 'pidfd'])(
+  describeMatrix(['', 'pidfd-group', 'pidfd'])(
     'a reused id is never signalled (disabled: %j)',
-    (disabled) => {
+    (disabled, test) => {
       const cases = ['spawned', 'adopted group', 'adopted process'].flatMap((origin) =>
         ['stop', 'exit', 'SIGTERM'].map((ending) => [origin, ending]),
       );

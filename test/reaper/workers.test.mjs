@@ -1,7 +1,8 @@
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
 import { expectUnharmed, killedBy, sorted } from '../gauntlet/guarded.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 
 // The main thread and a Worker each guard a tree. Each `go` has one of them take the next step.
 async function twoThreads({
@@ -47,7 +48,7 @@ async function twoThreads({
   }
 }
 
-describe.for(['tree', 'group'])('with containment %s', (containment) => {
+describeMatrix(['tree', 'group'])('with containment %s', (containment, test) => {
   async function start(context, steps, { mainSpawns = true } = {}) {
     const [main, inner] = [specimen(context, 'witness'), specimen(context, 'witness')];
     const options = { containment, gracePeriod: 20, stdio: 'ignore' };

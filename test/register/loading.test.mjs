@@ -8,6 +8,7 @@ import { packageRoot, startApplication } from '../helpers/application.mjs';
 import { FAMILY, PERMISSION_FLAGS, runHost, startedBy } from '../helpers/hosts.mjs';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
+import { sized } from '../helpers/tiers.mjs';
 import { runtimes } from '../runtimes/runtimes.mjs';
 import { expectToEndWith, makeProject, PRELOAD, startNode } from './project.mjs';
 
@@ -62,7 +63,7 @@ test('loaded afresh and by a second copy, it still gives a child one keeper', as
       require('procguard/register');
       require('${other}/node_modules/procguard/dist/register.js');
       require('${other}/node_modules/procguard').guardAll();
-      process.stdout.write(execSync('ps -o ppid= -p $PPID'))`),
+      process.stdout.write(execSync('cut -d " " -f 4 /proc/$PPID/stat'))`),
   });
   const host = startNode(context, project, ['app.cjs']);
   const [, grandparent] = await host.printed(/^ *(\d+)\n/);
@@ -149,14 +150,17 @@ test('if it is removed after the first start, later ones are guarded', async (co
   await expectToEndWith(host, await startedBy(host, 2));
 });
 
-test.for(runtimes)('in $name, it warns once and the application runs', async (runtime, context) => {
-  const project = makeProject(context, { 'package.json': '{}', 'app.cjs': ECHO_THRICE });
-  const [file, ...args] = [...runtime.command, 'app.cjs'];
-  const env = { ...process.env, ...runtime.env, NO_COLOR: '1' };
-  const { code, output } = await startApplication(context, file, args, {
-    cwd: project,
-    env,
-  }).finished();
-  expect([code, output.match(/^(one|two|three)$/gm)]).toEqual([0, ['one', 'two', 'three']]);
-  expect(output.match(/Child processes are not guarded/g)).toHaveLength(1);
-});
+test.for(sized([], runtimes))(
+  'in $name, it warns once and the application runs',
+  async (runtime, context) => {
+    const project = makeProject(context, { 'package.json': '{}', 'app.cjs': ECHO_THRICE });
+    const [file, ...args] = [...runtime.command, 'app.cjs'];
+    const env = { ...process.env, ...runtime.env, NO_COLOR: '1' };
+    const { code, output } = await startApplication(context, file, args, {
+      cwd: project,
+      env,
+    }).finished();
+    expect([code, output.match(/^(one|two|three)$/gm)]).toEqual([0, ['one', 'two', 'three']]);
+    expect(output.match(/Child processes are not guarded/g)).toHaveLength(1);
+  },
+);

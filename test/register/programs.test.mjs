@@ -6,6 +6,7 @@ import { expect, test } from 'vitest';
 import { packageRoot, pidsOf, startApplication } from '../helpers/application.mjs';
 import { FAMILY, startedBy } from '../helpers/hosts.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
+import { needProgram } from '../helpers/requirements.mjs';
 import { expectToEndWith, makeProject, PRELOAD, startNode } from './project.mjs';
 
 const installed = (path) => join(packageRoot, 'node_modules', path);
@@ -41,6 +42,7 @@ test('execa', async (context) => {
 });
 
 test('concurrently', async (context) => {
+  needProgram(context, 'ps');
   const project = makeProject(context, {});
   const concurrently = (flags, ...args) =>
     startNode(context, project, [...flags, installed('.bin/concurrently'), '--no-color', ...args]);
@@ -59,6 +61,7 @@ test.for([
   ['nodemon', ['.bin/nodemon', '--no-update-notifier'], 'server.cjs'],
   ['tsx watch', ['.bin/tsx', 'watch', '--clear-screen=false'], 'server.cts'],
 ])('%s restarts a server when its file changes', async ([, [program, ...args], file], context) => {
+  needProgram(context, 'ps');
   const project = makeProject(context, { [file]: server(1) });
   const env = { HOME: project, TMPDIR: project };
   const host = startNode(context, project, [...PRELOAD, installed(program), ...args, file], env);

@@ -34,9 +34,7 @@ export async function expectToEndWith(host, pids) {
 
 /** Resolves once the keepers have done all that they ever will. */
 export async function killAndSettle(host) {
-  const keepers = (await familyOf(host.pid)).filter(({ name }) =>
-    name.startsWith('procguard-keep'),
-  );
+  const keepers = familyOf(host.pid).filter(({ name }) => name.startsWith('procguard-keep'));
   process.kill(host.pid, 'SIGKILL');
   await untilGone(host.pid, ...pidsOf(keepers));
 }

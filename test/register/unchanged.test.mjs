@@ -16,8 +16,8 @@ const PRELUDE = `
 
 const scripts = {
   'process group and session, with and without detached': `
-    const own = execSync('ps -o pgid=,sid= -p ' + process.pid).toString().trim().split(/ +/).join(' ');
-    const script = 'set -- $(ps -o pgid=,sid= -p $$); case "$*" in "' + own + '") echo shared;; "$$ $$") echo own;; esac';
+    const own = fs.readFileSync('/proc/self/stat', 'utf8').split(' ').slice(4, 6).join(' ');
+    const script = 'set -- $(cut -d " " -f 5,6 /proc/$$/stat); case "$*" in "' + own + '") echo shared;; "$$ $$") echo own;; esac';
     for (const detached of [false, true]) print(execSync(script, { detached }).toString());
     const next = (detached) => spawn(script, { shell: true, detached, stdio: 'inherit' });
     next(false).on('close', () => next(true));`,

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { run } from 'procguard';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { onLinux } from '../identity/scenario.mjs';
 import { hog, MIB, script } from './hog.mjs';
@@ -10,7 +11,7 @@ import { expectBetween, start } from './support.mjs';
 const SEVERAL_LOOKS = 600;
 
 onLinux('caps', () =>
-  describe.for(['tree', 'group'])('under containment %s', (containment) => {
+  describeMatrix(['tree', 'group'])('under containment %s', (containment, test) => {
     // No single process is over the cap. The last figure is the most that the tree can reach.
     test.for([
       ['memoryBytes', 48 * MIB, 'for i in 1 2 3; do $0 hold=20 stay & done; wait', 70 * MIB],

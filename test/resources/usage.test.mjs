@@ -1,5 +1,6 @@
 import { guard, run, runSync, spawn } from 'procguard';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { untilGone } from '../helpers/processes.mjs';
 import { onLinux } from '../identity/scenario.mjs';
 import { launch } from '../identity/specimens.mjs';
@@ -40,7 +41,7 @@ onLinux('usage', () => {
     expectWithinFivePercent(usage.cpuMs, [parseSaying(stdout)]);
   });
 
-  describe.for(['tree', 'group'])('under containment %s', (containment) => {
+  describeMatrix(['tree', 'group'])('under containment %s', (containment, test) => {
     // A cap that is never reached has the members looked at as they come and go.
     test.for([undefined, { cpuMs: 1e6, processes: 1000 }])(
       'has the CPU time of many brief processes once, with caps %j',

@@ -21,10 +21,13 @@ function statusUnlessEnded(thread) {
   }
 }
 
-/** How often the other threads of this process, and the keeper if there is one, have slept. */
+// Procguard's threads block every signal. V8's wake when they like.
+const isOurs = (status) => /\nSigBlk:\tf{7}/.test(status);
+
+/** How often our threads in this process, and the keeper if there is one, have slept. */
 function countSleeps(child) {
   const threads = readdirSync('/proc/self/task').filter((thread) => thread !== `${process.pid}`);
-  const ours = threads.flatMap(statusUnlessEnded);
+  const ours = threads.flatMap(statusUnlessEnded).filter(isOurs);
   if (child.containment === 'tree')
     ours.push(statusOf(statusOf(child.pid).match(/PPid:\t(\d+)/)[1]));
   return ours.reduce((sum, status) => sum + Number(status.match(/\nvoluntary_\w+:\t(\d+)/)[1]), 0);
@@ -42,13 +45,15 @@ onLinux('an idle tree', () =>
       const child = start(context, hog('fork=3 say stay'), { containment });
       await child.hear(4);
       expect((await child.usage()).processes).toBe(4);
-      await until(async () => (await wakeUpsInWindow(child)) === 0, 'a window is quiet', 10_000);
+      await until(async () => (await wakeUpsInWindow(child)) === 0, 'its start is over');
+      expect(await wakeUpsInWindow(child)).toBe(0);
     });
 
     test('is looked at if it has a cap', async (context) => {
       const child = start(context, hog('say stay'), { containment, resources: { processes: 9 } });
       await child.hear();
-      await until(async () => (await wakeUpsInWindow(child)) > 10, 'a window is busy', 10_000);
+      const before = countSleeps(child);
+      await until(() => countSleeps(child) > before + 10, 'it has been looked at again and again');
     });
   }),
 );

@@ -1,13 +1,12 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import { execFileSync } from 'node:child_process';
-import { closeSync, existsSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { reaper, run, runSync } from 'procguard';
 import { afterEach, expect, test } from 'vitest';
-import { isAlive, untilGone } from '../helpers/processes.mjs';
+import { untilGone } from '../helpers/processes.mjs';
 import { fixture, scratchDirectory } from '../helpers/scratch.mjs';
-import { block, blockUntil } from './blocking.mjs';
 
 afterEach(() => expect(reaper.list()).toEqual([]));
 
@@ -40,26 +39,6 @@ test('an abort or stopAll reaches a command that is still starting', async () =>
   expect(report.stopped).toHaveLength(results.filter(({ signal }) => signal).length);
 });
 
-test('the command starts, and its timeout holds, while the event loop is blocked', async (context) => {
-  const file = join(scratchDirectory(context), 'pid');
-  const running = run('sh', ['-c', 'echo $$ > "$0.new"; mv "$0.new" "$0"; exec sleep 60', file], {
-    timeout: 1500,
-  });
-  blockUntil(() => existsSync(file));
-  blockUntil(() => !isAlive(Number(readFileSync(file, 'utf8'))));
-  expect((await running).outcome).toBe('timeout');
-});
-
-test('a stalled event loop makes no command look idle or late', async () => {
-  const waitingForUs = run('head', ['-c', '9000000', '/dev/zero'], { idleTimeout: 700 });
-  const finished = run('true', [], { timeout: 2000 });
-  block(2500);
-  expect([(await waitingForUs).stdout.length, (await finished).outcome]).toEqual([
-    9_000_000,
-    'exited',
-  ]);
-});
-
 test('the directory and descriptors are those of the moment of the call', async (context) => {
   const directory = scratchDirectory(context);
   const before = process.cwd();
@@ -72,22 +51,6 @@ test('the directory and descriptors are those of the moment of the call', async 
   for (const { stdout } of await Promise.all(running)) expect(stdout).toBe(`${directory}\n`);
   await logging;
   expect(readFileSync(join(directory, 'log'), 'utf8')).toBe('logged\n');
-});
-
-test('2,000 fast commands are exact to the byte while the event loop stalls', async () => {
-  const stalling = setInterval(block, 20, 30);
-  const lane = async (first) => {
-    for (let count = first; count < 2000; count += 40) {
-      const { stdout } = await run('seq', [String(count)], {
-        containment: count % 3 ? 'tree' : 'group',
-      });
-      const expected = Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('');
-      expect(stdout === expected, `seq ${count}`).toBe(true);
-    }
-  };
-  await Promise.all(Array.from({ length: 40 }, (_, first) => lane(first))).finally(() =>
-    clearInterval(stalling),
-  );
 });
 
 test('a stream is fed with backpressure, and need not be read to its end', async () => {

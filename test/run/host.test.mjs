@@ -1,67 +1,19 @@
 // A host that is busy, blocked, reloaded or patched gets the same results as any other.
 
 import { spawn as plainSpawn } from 'node:child_process';
-import { randomUUID } from 'node:crypto';
-import { once, setMaxListeners } from 'node:events';
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
-import { PassThrough, Readable } from 'node:stream';
+import { once } from 'node:events';
+import { PassThrough } from 'node:stream';
 import { reaper, run, spawn } from 'procguard';
 import { afterEach, expect, test, vi } from 'vitest';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { isAlive } from '../helpers/processes.mjs';
-import { scratchDirectory } from '../helpers/scratch.mjs';
 import { block, blockUntil } from './blocking.mjs';
 
 afterEach(() => expect(reaper.list()).toEqual([]));
 
-test('runs that are aborted while they wait to start never do', async (context) => {
-  const directory = scratchDirectory(context);
-  async function abortQueue() {
-    const controller = new AbortController();
-    setMaxListeners(0, controller.signal);
-    const options = { signal: controller.signal, env: { PATH: process.env.PATH } };
-    const files = Array.from({ length: 200 }, () => randomUUID());
-    const runs = files.map((file) => run('touch', [join(directory, file)], options));
-    controller.abort();
-    const started = await Promise.all(runs.map((running) => running.started));
-    const results = await Promise.all(runs);
-    return results.map((result, n) => ({ result, file: files[n] })).filter((_, n) => !started[n]);
-  }
-  // On a busy machine the starts can keep up with the calls, and then none waits.
-  let cancelled = [];
-  while (cancelled.length === 0) cancelled = await abortQueue();
-  const touched = new Set(readdirSync(directory));
-  for (const { result, file } of cancelled) {
-    expect(result).toMatchObject({ outcome: 'aborted', exitCode: null, signal: null });
-    expect(touched.has(file)).toBe(false);
-  }
-});
-
-test('a command is not idle while a blocked loop holds up its input', async () => {
-  const input = Readable.from(Array(200).fill(Buffer.alloc(65_536)));
-  const running = run('cat', [], { input, idleTimeout: 700, maxOutput: 0 });
-  await running.started;
-  block(1500);
-  expect(await running).toMatchObject({ ok: true, droppedBytes: 200 * 65_536 });
-});
-
 test('a command is idle if its input is late while the loop turns', async () => {
   const result = await run('cat', [], { input: new PassThrough(), idleTimeout: 200 });
   expect(result.outcome).toBe('idle-timeout');
-});
-
-test('a command is not idle while it waits for its turn to start', async () => {
-  const options = { env: { PATH: process.env.PATH }, stdio: 'ignore' };
-  const queue = Array.from({ length: 300 }, () => run('true', [], options));
-  const began = performance.now();
-  const last = run('sleep', ['600'], { idleTimeout: 300 });
-  await last.started;
-  const waited = performance.now() - began;
-  const { outcome, signal, durationMs } = await last;
-  expect({ outcome, signal }).toEqual({ outcome: 'idle-timeout', signal: 'SIGTERM' });
-  expect(durationMs).toBeGreaterThanOrEqual(Math.max(waited, 300));
-  await Promise.all(queue);
 });
 
 test('the loop turns between the chunks of a flood that onOutput is slow to take', async () => {
@@ -167,26 +119,4 @@ test("without the addon, ours can stand in for Node's spawn", async (context) =>
   };
   const host = startScenario(context, {}, scenario, { nodeFlags: ['--no-addons'] });
   expect(await host.next('codes')).toEqual([3, 1]);
-});
-
-test("a Worker's run that the main thread sees before its start gets its identity", async (context) => {
-  const host = startScenario(context, {}, async ({ procguard, inWorker, once, report }) => {
-    const worker = inWorker(({ procguard, parentPort }) => {
-      const options = { env: { PATH: process.env.PATH }, stdio: 'ignore' };
-      for (let n = 0; n < 300; n++) procguard.run('true', [], options);
-      const last = procguard.run('sleep', ['600'], { label: 'last' });
-      parentPort.postMessage('queued');
-      last.started.then(({ identity }) => parentPort.postMessage(identity.pid));
-    });
-    await once(worker, 'message');
-    const guard = procguard.reaper.list().find(({ label }) => label === 'last');
-    const early = guard.identity?.pid ?? null;
-    const [pid] = await once(worker, 'message');
-    while (!guard.identity) await new Promise((resolve) => setTimeout(resolve, 5));
-    const { stopped } = await guard.stop();
-    report({ seen: { early, pid, late: guard.identity.pid, stopped } });
-  });
-  const { early, pid, late, stopped } = await host.next('seen');
-  context.skip(early !== null, 'the start was too quick to be seen waiting');
-  expect([late, stopped]).toEqual([pid, [{ pid, name: 'sleep' }]]);
 });

@@ -1,6 +1,7 @@
 // What run and runSync share, under both containments.
 import { ProcguardError, reaper, run, runSync } from 'procguard';
-import { afterEach, describe, expect, test } from 'vitest';
+import { afterEach, expect } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 
 const forms = ['tree', 'group'].flatMap((containment) => [
@@ -10,18 +11,9 @@ const forms = ['tree', 'group'].flatMap((containment) => [
 
 afterEach(() => expect(reaper.list()).toEqual([]));
 
-describe.for(forms)('%s', ([, call, containment]) => {
+describeMatrix(forms)('%s', ([, call, containment], test) => {
   const start = async (file, args, options) => call(file, args, { containment, ...options });
   const sh = (script, options) => start('sh', ['-c', script], options);
-
-  /** An overdue start is given up after 300 ms, and a busy machine can take that long over one. */
-  async function startInTime(file, args, options) {
-    for (let attempt = 1; ; attempt++) {
-      const result = await start(file, args, options);
-      const wasGivenUp = result.outcome === 'timeout' && !result.signal && result.durationMs >= 300;
-      if (!wasGivenUp || attempt === 10) return result;
-    }
-  }
 
   /** Aborts once `stdout` has been written, so that no test depends on how long that takes. */
   function abortingAfter(stdout) {
@@ -68,7 +60,7 @@ describe.for(forms)('%s', ([, call, containment]) => {
     ['true', [], { cwd: 'absent-directory' }, 'ENOENT', /"absent-directory"/],
     ['true', ['x'.repeat(2 ** 20)], {}, 'E2BIG', /E2BIG/],
   ])('a failure to spawn %s is never a timeout', async ([file, args, options, code, reason]) => {
-    const result = await startInTime(file, args, { ...options, timeout: 0.01 });
+    const result = await start(file, args, { ...options, timeout: 0.01 });
     expect(result).toMatchObject({
       ok: false,
       outcome: 'spawn-failed',
@@ -79,31 +71,13 @@ describe.for(forms)('%s', ([, call, containment]) => {
   });
 
   test('a timeout stops the tree', async () => {
-    const result = await startInTime('sleep', ['60'], { timeout: 30, killSignal: 'SIGHUP' });
+    const result = await start('sleep', ['60'], { timeout: 30, killSignal: 'SIGHUP' });
     expect(result).toMatchObject({
       ok: false,
       outcome: 'timeout',
       signal: 'SIGHUP',
       reason: 'sleep timed out after 30 ms',
     });
-  });
-
-  test('silence ends a command, and its output so far is kept', async () => {
-    const result = await sh('echo prompt; exec sleep 60', { idleTimeout: 600 });
-    expect(result).toMatchObject({
-      outcome: 'idle-timeout',
-      stdout: 'prompt\n',
-      reason: 'sh wrote nothing for 600 ms',
-    });
-  });
-
-  test('endless output is not idle, is capped, and still times out', async () => {
-    const result = await start('yes', [], { idleTimeout: 600, timeout: 900, maxOutput: 8 });
-    expect(result).toMatchObject({
-      outcome: 'timeout',
-      stdout: expect.stringMatching(/^[y\n]{8}$/),
-    });
-    expect(result.droppedBytes).toBeGreaterThan(2 ** 16);
   });
 
   test('an abort escalates, and returns what was written until the end', async () => {

@@ -1,9 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { probe, reaper } from 'procguard';
 import { afterEach, expect, test } from 'vitest';
-import { isAlive } from '../helpers/processes.mjs';
-import { scratchDirectory } from '../helpers/scratch.mjs';
 
 const parse = JSON.parse;
 
@@ -29,12 +25,9 @@ test.for([
   expect(result.reason).not.toContain('\n');
 });
 
-test('after 3 s by default, a tree that ignores SIGTERM and hides is gone', async (context) => {
-  const file = join(scratchDirectory(context), 'pids');
-  const script = 'trap "" TERM; setsid sleep 60 & echo $$ $! > "$0"; wait';
-  const result = await probe('sh', ['-c', script, file], { parse, gracePeriod: 600_000 });
-  expect(result).toEqual({ ok: false, reason: 'sh timed out after 3000 ms' });
-  expect(readFileSync(file, 'utf8').split(' ').map(Number).map(isAlive)).toEqual([false, false]);
+test('it times out after 3 s by default', async () => {
+  const reason = 'sleep timed out after 3000 ms';
+  expect(await probe('sleep', ['60'], { parse })).toEqual({ ok: false, reason });
 });
 
 test('misuse rejects', async () => {

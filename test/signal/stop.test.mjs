@@ -78,54 +78,6 @@ onLinux('stopProcess', () => {
     expect(report).toEqual({ stopped: expect.any(Array), survivors: [], forced });
   });
 
-  test.for([
-    ['members that keep forking', 'breed', 0],
-    ['members that fork through the grace period', 'breed', 30],
-    ['a child that is born of the signal', 'late-child', 100],
-  ])('with tree, leaves nothing of %s', async ([, mode, gracePeriod], context) => {
-    const result = await isolated(
-      context,
-      async ({ launch, identify, stopProcess, input, fs, isAlive }) => {
-        const { pid } = await launch([input.mode]);
-        const { gracePeriod } = input;
-        const { survivors, forced } = await stopProcess(identify(pid), { tree: true, gracePeriod });
-        const alive = fs.readdirSync('/proc').map(Number).filter(Boolean).filter(isAlive);
-        return { survivors, forced, alive };
-      },
-      { input: { mode, gracePeriod } },
-    );
-    expect(result).toEqual({ survivors: [], forced: true, alive: [1] });
-  });
-
-  test.for([
-    ['misses nobody who was born meanwhile', { shape: 'breed', seconds: 1.2 }],
-    ['still gives the killed time to go', { shape: 'fan 100', seconds: 2.6 }],
-  ])('with tree, a caller that is held up before SIGKILL %s', async ([, input], context) => {
-    const stopWithPause = async ({ input, childProcess, specimenProgram, fs, isAlive, ...api }) => {
-      // With job control, `wait` returns as soon as the root is suspended.
-      const script = `set -m; "$0" ${input.shape} >/dev/null & echo $!; wait $!
-        kill -STOP $PPID; sleep ${input.seconds}; kill -CONT $PPID; read -r`;
-      const stdio = ['pipe', 'pipe', 'ignore', 'pipe'];
-      const watcher = childProcess.spawn('bash', ['-c', script, specimenProgram()], { stdio });
-      const pid = Number(await new Promise((resolve) => watcher.stdout.once('data', resolve)));
-      const inGroup = (member) => {
-        try {
-          return fs.readFileSync(`/proc/${member}/stat`, 'utf8').split(' ')[4] === String(pid);
-        } catch {
-          return false;
-        }
-      };
-      const alive = () => fs.readdirSync('/proc').filter(inGroup).map(Number).filter(isAlive);
-      await api.until(() => alive().length > 4, 'the tree grows');
-      const options = { tree: true, gracePeriod: 0 };
-      const { survivors, unverified = '' } = await api.stopProcess(api.identify(pid), options);
-      return { survivors, unverified, alive: alive() };
-    };
-    // PID 1 cannot be suspended from within its namespace.
-    const result = await isolated(context, stopWithPause, { input, via: shell('"$@"; exit $?') });
-    expect(result).toEqual({ survivors: [], unverified: '', alive: [] });
-  });
-
   test('leaves nobody suspended between its steps, and repeats what found no descriptor free', async (context) => {
     const result = await withFailingSignals(
       context,

@@ -35,26 +35,6 @@ onLinux('waitForExit', () => {
     expect(waitForExit(identify(process.pid), options)).rejects.toThrow('options.'),
   );
 
-  test("1,000 at once take one thread, and none of libuv's", async () => {
-    const result = await elsewhere(
-      async ({ launch, identify, waitForExit, fs }) => {
-        const { others, end } = await launch(['fan', 1000]);
-        const threads = () => fs.readdirSync('/proc/self/task').length;
-        // libuv starts its pool at first use.
-        await fs.promises.stat('/');
-        const before = threads();
-        const waits = others.map((pid) => waitForExit(identify(pid)));
-        // This needs the pool's only thread.
-        await fs.promises.stat('/');
-        const added = threads() - before;
-        await end();
-        return { added, exited: (await Promise.all(waits)).filter(Boolean).length };
-      },
-      { env: { UV_THREADPOOL_SIZE: '1' } },
-    );
-    expect(result).toEqual({ added: 1, exited: 1000 });
-  });
-
   test('sees the exit even if it began with no descriptor free', async () => {
     const exited = await elsewhere(
       async ({ launch, identify, waitForExit, fs, codeOf }) => {

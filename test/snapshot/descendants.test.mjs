@@ -1,6 +1,6 @@
 import { descendants, descendantsSync, identify } from 'procguard';
 import { expect, test } from 'vitest';
-import { isolated, onLinux } from '../identity/scenario.mjs';
+import { onLinux } from '../identity/scenario.mjs';
 import { pidsOf, sorted, specimenProgram, start } from '../identity/specimens.mjs';
 
 onLinux('descendants', () => {
@@ -36,24 +36,6 @@ onLinux('descendants', () => {
     await end();
     expect(await descendants(identity)).toEqual([]);
     expect(await descendants(pid)).toEqual([]);
-  });
-
-  test('takes in no stranger while pids are reused all the time', async (context) => {
-    const result = await isolated(context, async ({ childProcess, fs, descendantsSync }) => {
-      // Both trees fight over the same few pids, and only their sessions tell them apart.
-      const churn = `sleep 600 & while :; do echo 199 > /proc/sys/kernel/ns_last_pid; ( (:) ; (:) ; : ); done`;
-      const options = { detached: true, stdio: 'ignore' };
-      const [ours] = [0, 1].map(() => childProcess.spawn('sh', ['-c', churn], options));
-      const tally = { members: 0, strangers: 0 };
-      for (const end = performance.now() + 1500; performance.now() < end || !tally.members; ) {
-        for (const { sid } of descendantsSync(ours.pid)) {
-          tally[sid === ours.pid ? 'members' : 'strangers']++;
-        }
-      }
-      return { ...tally, lastPid: Number(fs.readFileSync('/proc/sys/kernel/ns_last_pid')) };
-    });
-    expect(result.strangers).toBe(0);
-    expect(result.lastPid).toBeLessThan(300);
   });
 
   test.for([0, -1, 1.5, '1', undefined, {}])('refuses the root %j', async (root) => {

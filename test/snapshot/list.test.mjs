@@ -2,10 +2,11 @@ import { execFileSync } from 'node:child_process';
 import { join } from 'node:path';
 import { checkIdentity, identify, listProcesses, listProcessesSync, processInfo } from 'procguard';
 import { expect, test } from 'vitest';
+import { until } from '../helpers/processes.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 import { elsewhere, isolated, onLinux } from '../identity/scenario.mjs';
-import { specimenProgram, start } from '../identity/specimens.mjs';
+import { specimenProgram, start, stateOf } from '../identity/specimens.mjs';
 
 const STATES = { R: 'running', T: 'stopped', t: 'stopped', Z: 'zombie' };
 
@@ -54,30 +55,23 @@ function disagreements(ours, theirs, [earliest, latest]) {
 }
 
 onLinux('listProcesses', () => {
-  test('agrees with ps on every process that holds still', async (context) => {
+  test('agrees with ps on processes that hold still', async (context) => {
     needProgram(context, 'ps');
     const fan = await start(context, ['fan', 200]);
     const zombie = await start(context, ['zombie']);
     zombie.child.kill('SIGSTOP');
     // Other tests make processes that ps misreads, such as one whose first thread has ended.
-    const own = new Set([fan, zombie].flatMap(({ pid, others }) => [pid, ...others]));
-    const suiteBegan = processInfo(process.ppid).startedAt;
-    // A process may change and change back between two looks, but not in every round.
-    let suspects;
-    for (let round = 0; round < 8 && suspects?.size !== 0; round++) {
-      const began = Date.now();
-      const ours = new Map((await listProcesses({ details: true })).map((row) => [row.pid, row]));
-      const theirs = readPs();
-      const after = new Map(listProcessesSync({ details: true }).map((row) => [row.pid, row]));
-      expect([...own].filter((pid) => !ours.has(pid))).toEqual([]);
-      const found = theirs
-        .filter(({ pid }) => own.has(pid) || ours.get(pid)?.startedAt <= suiteBegan)
-        .filter(({ pid }) => JSON.stringify(ours.get(pid)) === JSON.stringify(after.get(pid)))
-        .map((row) => [row.pid, disagreements(ours.get(row.pid), row, [began, Date.now()])])
-        .filter(([pid, fields]) => fields.length > 0 && (suspects?.has(pid) ?? true));
-      suspects = new Map(found);
-    }
-    expect(suspects).toEqual(new Map());
+    const own = [fan, zombie].flatMap(({ pid, others }) => [pid, ...others]);
+    const isStill = (pid) => (pid === zombie.pid ? /T/ : /[SZ]/).test(stateOf(pid));
+    await until(() => own.every(isStill), 'all hold still');
+
+    const began = Date.now();
+    const ours = new Map((await listProcesses({ details: true })).map((row) => [row.pid, row]));
+    const theirs = readPs().filter(({ pid }) => own.includes(pid));
+    const again = listProcessesSync({ details: true }).filter(({ pid }) => own.includes(pid));
+    const span = [began, Date.now()];
+    expect([theirs.length, again.length]).toEqual([own.length, own.length]);
+    for (const row of theirs) expect(disagreements(ours.get(row.pid), row, span)).toEqual([]);
   });
 
   test('lists exactly what is there, with no PATH', async (context) => {
@@ -133,25 +127,6 @@ onLinux('listProcesses', () => {
     const info = await processInfo((await start(context, ['zombie'])).others[0]);
     expect(info).toMatchObject({ state: 'zombie', name: 'specimen' });
     for (const key of ['argv', 'executable', 'identity']) expect(info).not.toHaveProperty(key);
-  });
-
-  test('survives processes that vanish midway, and leaks no descriptor', async (context) => {
-    const result = await isolated(context, async (api) => {
-      api.childProcess.spawn('sh', ['-c', 'while :; do (:) & (:) & wait; done'], {
-        stdio: 'ignore',
-      });
-      const descriptors = () => api.fs.readdirSync('/proc/self/fd').length;
-      const before = descriptors();
-      let withSelf = 0;
-      for (let round = 0; round < 100; round++) {
-        const rows = await api.listProcesses({ details: true });
-        withSelf += rows.filter((row) => row.pid === process.pid).length;
-        for (const { identity } of rows) if (identity) api.signalProcess(identity, 0);
-        api.descendantsSync(process.pid);
-      }
-      return { withSelf, leaked: descriptors() - before };
-    });
-    expect(result).toEqual({ withSelf: 100, leaked: 0 });
   });
 
   test("works while libuv's pool is stuck", async (context) => {

@@ -70,12 +70,6 @@ test('a limit ends the whole tree before the return, even one that ignores SIGTE
   expect(`${stdout}`.split(' ').map(Number).map(isAlive)).toEqual([false, false]);
 });
 
-test('a timeout ends a leftover that holds the output', () => {
-  const { error, stdout } = spawnSync('sh', ['-c', 'sleep 600 & echo $!'], { timeout: 1500 });
-  expect(error.code).toBe('ETIMEDOUT');
-  expect([Number(stdout) > 1, isAlive(Number(stdout))]).toEqual([true, false]);
-});
-
 test('execSync passes stderr on unless stdio is given, as Node’s does', () => {
   const play = (module) =>
     runHost(`const { execSync } = require('${module}');

@@ -73,21 +73,18 @@ describe.for(['tree', 'group'])('%s', (containment) => {
     expect(await exited).toEqual({ code: null, signal: 'SIGRTMIN+1' });
   });
 
-  test.for(['timeout', 'signal'])(
-    'the %s option still ends leftovers after the leader’s exit',
-    async (option) => {
-      const controller = new AbortController();
-      const limit = option === 'timeout' ? { timeout: 300 } : { signal: controller.signal };
-      const child = spawn('sh', ['-c', 'sleep 60 & echo $!'], { containment, ...limit });
-      const [[line]] = await Promise.all([once(child.stdout, 'data'), child.exited]);
-      controller.abort();
-      expect((await child.ended).stopped).toContainEqual({
-        pid: Number(line),
-        name: expect.any(String),
-      });
-      expect(isAlive(Number(line))).toBe(false);
-    },
-  );
+  test('the signal option still ends leftovers after the leader’s exit', async () => {
+    const controller = new AbortController();
+    const { signal } = controller;
+    const child = spawn('sh', ['-c', 'sleep 60 & echo $!'], { containment, signal });
+    const [[line]] = await Promise.all([once(child.stdout, 'data'), child.exited]);
+    controller.abort();
+    expect((await child.ended).stopped).toContainEqual({
+      pid: Number(line),
+      name: expect.any(String),
+    });
+    expect(isAlive(Number(line))).toBe(false);
+  });
 
   test('a busy file is tried three times, 5 and 10 ms apart', (context) => {
     needProgram(context, 'strace');

@@ -3,6 +3,7 @@ import * as node from 'node:child_process';
 import { promisify } from 'node:util';
 import * as procguard from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 import { errorShape, withOptions } from './observe.mjs';
 import { blocking } from './scenarios/blocking.mjs';
@@ -32,8 +33,8 @@ const subjects = {
   },
 };
 
-describe.for(Object.keys(subjects))('under %s, the same as Node', (subject) => {
-  describe.for(Object.entries(topics))('%s', ([, scenarios]) => {
+describe.for(Object.entries(topics))('%s', ([, scenarios]) => {
+  describeMatrix(Object.keys(subjects))('under %s, the same as Node', (subject, test) => {
     test.for(Object.keys(scenarios))('%s', async (name, context) => {
       const directory = scratchDirectory(context);
       const play = (api) => scenarios[name](api, directory);

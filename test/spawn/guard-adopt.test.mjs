@@ -3,16 +3,10 @@ import { once } from 'node:events';
 import { execa } from 'execa';
 import { guard, spawn as guardedSpawn, reaper } from 'procguard';
 import { describe, expect, test } from 'vitest';
-import {
-  CLEAN_EXIT,
-  expectUnharmed,
-  FOREVER,
-  killedBy,
-  pidsOf,
-  sorted,
-} from '../gauntlet/guarded.mjs';
+import { CLEAN_EXIT, expectUnharmed, killedBy, pidsOf, sorted } from '../gauntlet/guarded.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 
 const EMPTY = { stopped: [], survivors: [], forced: false };
 

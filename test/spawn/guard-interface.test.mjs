@@ -1,15 +1,9 @@
 import { checkIdentity, spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
-import {
-  expectUnharmed,
-  FOREVER,
-  numbersOf,
-  pidsOf,
-  sorted,
-  spawnShape,
-} from '../gauntlet/guarded.mjs';
+import { expectUnharmed, numbersOf, pidsOf, sorted, spawnShape } from '../gauntlet/guarded.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 
 const EMPTY = { stopped: [], survivors: [], forced: false };
@@ -83,12 +77,6 @@ describe.for(['tree', 'group'])('a guard of a %s', (containment) => {
     expect(performance.now() - began).toBeGreaterThanOrEqual(245);
     expect(pidsOf(report.stopped)).toEqual([tree.members[1]]);
     expect(tree.alive).toBe(false);
-  });
-
-  test("lets a leftover finish by itself with 'stop'", async (context) => {
-    const tree = specimen(context, 'straggler');
-    expect(await spawn(...tree.command, { containment, leftovers: 'stop' }).ended).toEqual(EMPTY);
-    expect(tree.events('finished')).toHaveLength(1);
   });
 
   test("lets leftovers go with 'release'", async (context) => {

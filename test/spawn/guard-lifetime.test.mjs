@@ -2,12 +2,14 @@
 
 import { spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
-import { CLEAN_EXIT, expectUnharmed, FOREVER } from '../gauntlet/guarded.mjs';
+import { CLEAN_EXIT, expectUnharmed } from '../gauntlet/guarded.mjs';
 import { scenarioCommand, startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { untilGone } from '../helpers/processes.mjs';
 
-describe.for(['tree', 'group'])('with containment %s', (containment) => {
+describeMatrix(['tree', 'group'])('with containment %s', (containment, test) => {
   function start(context, shape, scenario, options) {
     const tree = specimen(context, shape);
     const settings = { containment, stdio: 'ignore', gracePeriod: 20, ...options };

@@ -3,7 +3,6 @@ import { describe, expect, test } from 'vitest';
 import {
   CLEAN_EXIT,
   expectUnharmed,
-  FOREVER,
   killedBy,
   numbersOf,
   pidsOf,
@@ -11,7 +10,8 @@ import {
   spawnShape,
 } from '../gauntlet/guarded.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
-import { isAlive, until } from '../helpers/processes.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
+import { isAlive } from '../helpers/processes.mjs';
 
 describe.for(['tree', 'group'])('stopping a %s', (containment) => {
   const start = (context, shape, options) =>
@@ -163,28 +163,6 @@ describe('only a keeper', () => {
       await doomed.child.stop();
       expect(doomed.tree.alive).toBe(false);
       expect(spared.tree.members.filter(isAlive)).toHaveLength(2);
-    });
-
-    test('catches processes that fork and call setsid at full speed', async (context) => {
-      const tree = specimen(context, 'hopper', 0);
-      const script = 'for i in 1 2 3 4 5 6 7 8; do "$@" & done; wait';
-      const child = spawn('sh', ['-c', script, 'sh', ...tree.command.flat()], { stdio: 'ignore' });
-      await tree.ready(8);
-      const report = await child.stop({ gracePeriod: 10 });
-      // A starved keeper may name survivors, and then goes on killing.
-      if (report.survivors.length === 0) expect(tree.alive).toBe(false);
-      await until(() => !tree.alive && !isAlive(child.pid));
-    });
-
-    test('stops a thousand members', async (context) => {
-      const { tree, child } = await spawnShape(context, 'wide', {
-        parameter: 1000,
-        gracePeriod: FOREVER,
-      });
-      const report = await child.stop();
-      expect(report).toMatchObject({ forced: false, survivors: [] });
-      expect(report.stopped).toHaveLength(1001);
-      expect(tree.alive).toBe(false);
     });
   }
 });

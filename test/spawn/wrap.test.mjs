@@ -6,9 +6,10 @@ import { execa } from 'execa';
 import fc from 'fast-check';
 import { wrap } from 'procguard';
 import { describe, expect, test } from 'vitest';
-import { FOREVER, numbersOf } from '../gauntlet/guarded.mjs';
+import { numbersOf } from '../gauntlet/guarded.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 

@@ -7,7 +7,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
-import { checkOutcome, SCENARIOS } from './scenarios.mjs';
+import { product, sample } from '../helpers/tiers.mjs';
+import { checkOutcome } from './scenarios.mjs';
 
 // The traits. asks: a polite signal comes first. orders: it goes parents first. leavesGroup: a
 // member that leaves the leader's group is followed. names: the report lists every member.
@@ -30,7 +31,7 @@ const ON_POSIX = {
   },
 };
 
-export const FALLBACKS = {
+const FALLBACKS = {
   'a keeper that is no subreaper': {
     holder: 'keeper',
     env: { PROCGUARD_DISABLE: 'subreaper' },
@@ -53,9 +54,21 @@ const ON_WINDOWS = {
 };
 
 export const IMPLEMENTATIONS = process.platform === 'win32' ? ON_WINDOWS : ON_POSIX;
+export const WITH_FALLBACKS = {
+  ...IMPLEMENTATIONS,
+  ...(process.platform === 'linux' && FALLBACKS),
+};
 
-export function scenariosFor({ traits }) {
-  return SCENARIOS.filter(({ needs = [] }) => needs.every((need) => traits.includes(need)));
+/** `{ title, scenario, implementation }` for each of the scenarios under each that can meet it. */
+export function casesOf(implementations, scenarios) {
+  const cells = product(Object.keys(implementations), scenarios).filter(([name, { needs = [] }]) =>
+    needs.every((need) => implementations[name].traits.includes(need)),
+  );
+  return sample(cells).map(([name, scenario]) => ({
+    title: `stopped by ${name}: ${scenario.title}`,
+    scenario,
+    implementation: implementations[name],
+  }));
 }
 
 const fixture = (name) => fileURLToPath(new URL(`fixtures/${name}`, import.meta.url));

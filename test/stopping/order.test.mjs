@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { identify } from 'procguard';
 import { defineServices } from 'procguard/ledger';
-import { describe, expect, test } from 'vitest';
+import { expect } from 'vitest';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, until } from '../helpers/processes.mjs';
 import { posix, scratchLedger, start } from '../ledger/helpers.mjs';
 
@@ -44,7 +45,7 @@ async function eventsOfStop(context, stop, onRequest, options) {
     .map((line) => line.replace(/ \d+$/, ''));
 }
 
-describe.runIf(posix).for(Object.entries(WAYS))('%s', ([, stop]) => {
+describeMatrix(posix ? Object.entries(WAYS) : [])('%s', ([, stop], test) => {
   test('asks the child once its parent has finished', async (context) => {
     const events = await eventsOfStop(context, stop, 'linger', { gracePeriod: 50_000 });
     expect(events).toEqual(['parent asked', 'parent done', 'child asked', 'child done']);

@@ -9,6 +9,7 @@ const UNHURRIED = process.platform === 'win32' ? { gracePeriod: 300 } : PATIENT;
 /**
  * `needs` are the traits of implementations.mjs without which a scenario means nothing. Every one
  * must leave no member alive. `events` is what the members log, in order, if they are asked first.
+ * One that `races` needs its members to act within two seconds, and is for the full run.
  */
 export const SCENARIOS = [
   {
@@ -91,6 +92,7 @@ export const SCENARIOS = [
     needs: ['orders'],
     tree: { onRequest: 'awaitChildren', children: [{ name: 'child', onRequest: 'finish' }] },
     options: { gracePeriod: 4000 },
+    races: true,
     forced: false,
     events: ['leader asked', 'child asked', 'child done', 'leader done'],
   },

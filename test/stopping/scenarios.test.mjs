@@ -1,13 +1,13 @@
-import { describe, test } from 'vitest';
+import { test } from 'vitest';
 import { scratchDirectory } from '../helpers/scratch.mjs';
-import { FALLBACKS, IMPLEMENTATIONS, runScenario, scenariosFor } from './implementations.mjs';
+import { casesOf, runScenario, WITH_FALLBACKS } from './implementations.mjs';
+import { SCENARIOS } from './scenarios.mjs';
 
-const all = { ...IMPLEMENTATIONS, ...(process.platform === 'linux' && FALLBACKS) };
-
-describe.for(Object.entries(all))('stopped by %s', ([, implementation]) => {
-  for (const scenario of scenariosFor(implementation)) {
-    test.concurrent(scenario.title, (context) =>
-      runScenario(scenario, implementation, scratchDirectory(context)),
-    );
-  }
-});
+for (const { title, scenario, implementation } of casesOf(
+  WITH_FALLBACKS,
+  SCENARIOS.filter(({ races }) => !races),
+)) {
+  test.concurrent(title, (context) =>
+    runScenario(scenario, implementation, scratchDirectory(context)),
+  );
+}

@@ -4,6 +4,8 @@ import { expectUnharmed, numbersOf } from '../gauntlet/guarded.mjs';
 import { foregroundOf, groupOf, hasTakenItsSignals, isStopped } from '../gauntlet/inspect.mjs';
 import { scenarioCommand } from '../gauntlet/scenario.mjs';
 import { specimen } from '../gauntlet/specimen.mjs';
+import { ONCE_READY } from '../helpers/limits.mjs';
+import { describeMatrix } from '../helpers/matrix.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { CTRL_C, CTRL_Z, lastStatus, openTerminal, PROMPT, startJob } from './terminal.mjs';
 
@@ -44,9 +46,9 @@ async function expectHostReads(terminal) {
 }
 
 // child_process is the reference: the others must behave as it does.
-describe.for(['child_process', 'spawn', 'run', 'runSync', 'wrap'])(
+describeMatrix(['child_process', 'spawn', 'run', 'runSync', 'wrap'])(
   'on a shared terminal, %s',
-  (how) => {
+  (how, test) => {
     test('gives the child Ctrl-C and resizes, once each', async (context) => {
       const tree = specimen(context, 'witness');
       const terminal = await startJob(
@@ -150,9 +152,9 @@ test.for(['child_process', 'spawn', 'run'])(
   },
 );
 
-describe.for(['spawn', 'run', 'runSync', 'wrap'])(
+describeMatrix(['spawn', 'run', 'runSync', 'wrap'])(
   'a tree that shares the terminal through %s',
-  (how) => {
+  (how, test) => {
     test('ends when Ctrl-C ends the host', async (context) => {
       const tree = specimen(context, 'deep');
       const terminal = await startJob(context, { how, command: tree.command }, relaunch);
@@ -224,13 +226,13 @@ describe('after a child that took the foreground and raw mode is killed', () => 
     },
   );
 
-  test.for(['run', 'runSync'])(
+  test.concurrent.for(['run', 'runSync'])(
     'by the timeout of %s, the host has its terminal back',
     async (how, context) => {
       const tree = specimen(context, 'usurper');
       const terminal = await startJob(
         context,
-        { how, command: tree.command, options: { timeout: 1000 } },
+        { how, command: tree.command, options: { timeout: ONCE_READY } },
         relaunch,
       );
       await terminal.next('finished');

@@ -37,5 +37,5 @@ const tools = {
   ...shortages,
 };
 const result = await runInThisContext(`(${source})`)({ ...tools, ...commandsFor(input), ...input });
-await until(() => otherProcesses().length === 0, 'the host is alone', 10_000).catch(() => {});
+await until(() => otherProcesses().length === 0, 'the host is alone', 20_000).catch(() => {});
 fs.writeSync(3, `${JSON.stringify({ outcome: { result, warnings, left: otherProcesses() } })}\n`);

@@ -1,4 +1,4 @@
-// Needs the tools that .ci/steps/00-tools.sh installs, on x64 Linux.
+// Needs the tools that .ci/steps/binaries.sh installs, on x64 Linux.
 import assert from 'node:assert/strict';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';

@@ -1,4 +1,4 @@
-// The tests in this folder need `npm run prebuilds` and the registry, so `npm test` leaves them out.
+// The tests in this folder need the registry or other toolchains, so `npm test` leaves them out.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -1,48 +1,12 @@
+// What holds of any tarball, also one with only this machine's binaries.
 import assert from 'node:assert/strict';
-import { appendFileSync, cpSync, rmSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
 import { test } from 'node:test';
-import { root } from '../../../scripts/lib/places.mjs';
-import { addonName, hostTarget, keeperName, triples } from '../../../scripts/lib/targets.mjs';
 import { useEveryEntryPoint } from '../entry-points.mjs';
 import { assertFullStrength, assertWithoutAddon, doMainJob } from '../main-job.mjs';
-import { newDirectory, newProject, output } from './support.mjs';
-
-const destination = newDirectory();
-const listing = output('npm', ['pack', '--silent', '--json', '--pack-destination', destination]);
-const [packed] = JSON.parse(listing.slice(listing.search(/^\[/m)));
-const tarball = join(destination, packed.filename);
-
-/** An environment with Node, npm and a shell, and no compiler, make or Python. */
-function withoutCompiler() {
-  const bin = newDirectory();
-  symlinkSync(process.execPath, join(bin, 'node'));
-  symlinkSync(output('sh', ['-c', 'command -v npm']).trim(), join(bin, 'npm'));
-  symlinkSync('/bin/sh', join(bin, 'sh'));
-  return { ...process.env, PATH: bin };
-}
-
-function install(...flags) {
-  const cwd = newProject();
-  output('npm', ['install', '--prefer-offline', ...flags, tarball], {
-    cwd,
-    env: withoutCompiler(),
-  });
-  return cwd;
-}
+import { install, tarball, withoutCompiler } from './packed.mjs';
+import { output } from './support.mjs';
 
 const project = install('--ignore-scripts');
-
-test('packing keeps the release binaries, and holds all eight targets in under 4 MB', (t) => {
-  output('node', ['scripts/check-release.mjs']);
-  const modes = new Map(packed.files.map(({ path, mode }) => [path, mode]));
-  for (const target of Object.keys(triples)) {
-    assert.ok(modes.has(`prebuilds/${target}/${addonName}`), target);
-    assert.ok(modes.get(`prebuilds/${target}/${keeperName(target)}`) & 0o111, target);
-  }
-  t.diagnostic(`${packed.size} bytes`);
-  assert.ok(packed.size < 4_000_000, `${packed.size} bytes`);
-});
 
 test('it works with --ignore-scripts and no compiler', () => {
   assertFullStrength(doMainJob(project));
@@ -63,51 +27,7 @@ test('where no binary fits, spawning falls back to a group', () => {
   assert.match(message, /prebuilds\/freebsd-/);
 });
 
-test('a musl addon under glibc is named as such', () => {
-  const PROCGUARD_BINARIES = join(root, 'prebuilds', `linuxmusl-${process.arch}`);
-  const message = assertWithoutAddon(doMainJob(project, { env: { PROCGUARD_BINARIES } }));
-  assert.match(message, /built for musl, but this process uses glibc/);
-});
-
-test('the build command that the error gives works', () => {
-  const cwd = install('--ignore-scripts');
-  rmSync(join(cwd, 'node_modules', 'procguard', 'prebuilds', hostTarget()), { recursive: true });
-  const command = assertWithoutAddon(doMainJob(cwd)).split('\n').at(-1);
-  const PATH = `${join(root, 'node_modules', '.bin')}:${process.env.PATH}`;
-  const npm_config_nodedir = dirname(dirname(process.execPath));
-  output('sh', ['-c', command.replace('npx ', '')], {
-    cwd,
-    env: { ...process.env, PATH, npm_config_nodedir, JOBS: 'max' },
-  });
-  assertFullStrength(doMainJob(cwd));
-});
-
 test('publint and attw are clean', () => {
   output('npx', ['publint', 'run', '--strict', tarball]);
   output('npx', ['attw', tarball]);
 });
-
-const damage = {
-  'win32-arm64: procguard-keeper.exe is missing': (copy) =>
-    rmSync(join(copy, 'prebuilds/win32-arm64/procguard-keeper.exe')),
-  'darwin-x64: it is not a release build': (copy) =>
-    rmSync(join(copy, 'prebuilds/darwin-x64/release.sha256')),
-  'linux-x64: its binaries or the sources have changed': (copy) =>
-    appendFileSync(join(copy, 'prebuilds/linux-x64/procguard.node'), '\0'),
-  'linux-arm64: its binaries or the sources have changed': (copy) =>
-    appendFileSync(join(copy, 'native/addon.cc'), '\n'),
-};
-for (const [fault, inflict] of Object.entries(damage)) {
-  test(`publishing refuses ${fault}`, () => {
-    const cwd = newDirectory();
-    for (const part of ['package.json', 'CMakeLists.txt', 'native', 'scripts', 'prebuilds']) {
-      cpSync(join(root, part), join(cwd, part), { recursive: true });
-    }
-    output('npm', ['run', 'prepublishOnly'], { cwd });
-    inflict(cwd);
-    assert.throws(
-      () => output('npm', ['publish', '--dry-run', '--offline'], { cwd }),
-      new RegExp(fault),
-    );
-  });
-}

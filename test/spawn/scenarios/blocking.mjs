@@ -3,6 +3,10 @@ import { join } from 'node:path';
 import { errorShape } from '../observe.mjs';
 import { writeScript } from './support.mjs';
 
+// Exits once so many bytes wait in its input. The number is Linux's FIONREAD.
+const UNTIL_QUEUED = `do { select undef, undef, undef, 0.01; ioctl STDIN, 0x541B, $count = pack 'i' }
+  until unpack('i', $count) == $ARGV[0]`;
+
 function shape({ error, pid, ...result }) {
   return { ...result, pid: Math.sign(pid), error: error && errorShape(error) };
 }
@@ -53,7 +57,7 @@ export const blocking = {
   },
   'much input that is never read': (api) => sh(api, 'exit 3', { input: Buffer.alloc(8_000_000) }),
   '100 KB of input that are never read': (api) =>
-    sh(api, 'sleep 0.3', { input: Buffer.alloc(100_000) }),
+    shape(api.spawnSync('perl', ['-e', UNTIL_QUEUED, 100_000], { input: Buffer.alloc(100_000) })),
   'extra pipes, with a gap': (api) =>
     sh(api, 'echo three >&3; echo five >&5; ls /proc/$$/fd', {
       stdio: ['pipe', 'pipe', 'ignore', 'pipe', null, 'pipe'],

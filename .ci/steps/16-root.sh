@@ -1,5 +1,0 @@
-#!/usr/bin/env bash
-# Faults that only real root can set up.
-source "$(dirname "$0")/../common.sh"
-
-node --test test/faults/as-root/*.mjs

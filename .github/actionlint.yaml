@@ -1,0 +1,3 @@
+self-hosted-runner:
+  # It is GitHub's own, and newer than actionlint's list.
+  labels: [xcode-27]
