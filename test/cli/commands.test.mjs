@@ -6,6 +6,7 @@ import { capabilities, identify, stopProcess } from 'procguard';
 import { openLedger } from 'procguard/ledger';
 import { expect, test } from 'vitest';
 import { parseDuration } from '../../lib/cli/values.js';
+import { addonAlone } from '../helpers/binaries.mjs';
 import { isAlive } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 import {
@@ -162,10 +163,7 @@ if (posix) {
 
 if (process.platform === 'linux') {
   test('doctor fails where the guarantee does not hold', async (context) => {
-    const withoutKeeper = scratchDirectory(context);
-    const addon = new URL(`../../prebuilds/linux-${process.arch}/procguard.node`, import.meta.url);
-    copyFileSync(addon, join(withoutKeeper, 'procguard.node'));
-    const env = { ...process.env, PROCGUARD_BINARIES: withoutKeeper };
+    const env = { ...process.env, PROCGUARD_BINARIES: addonAlone(context) };
     const { code, stdout } = await cli(context, ['doctor'], { env });
     expect([code, stdout]).toEqual([1, expect.stringMatching(/limit: .*FAIL {2}a tree ends/s)]);
   });

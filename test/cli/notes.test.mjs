@@ -1,9 +1,10 @@
 // What `procguard run` says on stderr, and how it exits when the command does not simply finish.
 import { once } from 'node:events';
-import { copyFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { familyOf, packageRoot } from '../helpers/application.mjs';
+import { familyOf } from '../helpers/application.mjs';
+import { addonAlone } from '../helpers/binaries.mjs';
 import { ONCE_READY } from '../helpers/limits.mjs';
 import { describeMatrix } from '../helpers/matrix.mjs';
 import { inNamespace, needNamespace } from '../helpers/namespace.mjs';
@@ -17,12 +18,9 @@ const shell = (script) => ['--', 'sh', '-c', script];
 
 /** With the addon and no keeper, Node stays, as it does on Windows. */
 function withoutKeeper(context) {
-  const directory = scratchDirectory(context);
-  const binaries =
-    process.env.PROCGUARD_BINARIES ||
-    join(packageRoot, 'prebuilds', `${process.platform}-${process.arch}`);
-  copyFileSync(join(binaries, 'procguard.node'), join(directory, 'procguard.node'));
-  return { env: { ...process.env, PROCGUARD_BINARIES: directory, NODE_NO_WARNINGS: '1' } };
+  return {
+    env: { ...process.env, PROCGUARD_BINARIES: addonAlone(context), NODE_NO_WARNINGS: '1' },
+  };
 }
 
 const endings = {

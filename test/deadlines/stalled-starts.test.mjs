@@ -1,7 +1,10 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { PassThrough } from 'node:stream';
 import { listProcesses, probe, run, runSync } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { childrenOf } from '../gauntlet/inspect.mjs';
+import { addonAlone, binariesUnderTest } from '../helpers/binaries.mjs';
 import { until } from '../helpers/processes.mjs';
 import { sized } from '../helpers/tiers.mjs';
 import { elsewhere, onLinux } from '../identity/scenario.mjs';
@@ -63,6 +66,28 @@ onLinux('while an exec stalls', () => {
       await free();
       expect(await running).toMatchObject({ ok: true });
     });
+  });
+
+  test('a keeper that forks only after its start was given up leaves nothing either', async (context) => {
+    const { file } = await stalledProgram(context);
+    const directory = addonAlone(context);
+    const lateKeeper = `#!/bin/sh
+      until [ -e '${directory}/gate' ]; do sleep 0.05; done
+      exec '${binariesUnderTest}/procguard-keeper'`;
+    writeFileSync(join(directory, 'procguard-keeper'), lateKeeper, { mode: 0o755 });
+    const scenario = async ({ run, input: { file, directory }, fs, childrenOf, until }) => {
+      const controller = new AbortController();
+      const running = run(file, [], { containment: 'tree', signal: controller.signal });
+      await until(() => childrenOf(process.pid).length === 1, 'the keeper is there');
+      controller.abort();
+      const { outcome } = await running;
+      const waiting = childrenOf(process.pid).length;
+      fs.writeFileSync(`${directory}/gate`, '');
+      await until(() => childrenOf(process.pid).length === 0, 'nothing is left');
+      return { outcome, waiting };
+    };
+    const how = { input: { file, directory }, env: { PROCGUARD_BINARIES: directory } };
+    expect(await elsewhere(scenario, how)).toEqual({ outcome: 'aborted', waiting: 1 });
   });
 
   test.for([[400, '300,400'], ...sized([], [[30_000, '']])])(

@@ -1,10 +1,10 @@
 import { spawn as plainSpawn } from 'node:child_process';
-import { copyFileSync, readdirSync, readFileSync, readlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync } from 'node:fs';
 import { constants } from 'node:os';
-import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { addonAlone } from '../helpers/binaries.mjs';
 import { FOREVER } from '../helpers/limits.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
@@ -143,10 +143,9 @@ describe('a keeper', () => {
 
 describe('where there is no keeper', () => {
   function startWithoutKeeper(context, input, scenario) {
-    const directory = scratchDirectory(context);
-    const built = `../../prebuilds/${process.platform}-${process.arch}/procguard.node`;
-    copyFileSync(new URL(built, import.meta.url), join(directory, 'procguard.node'));
-    return startScenario(context, input, scenario, { env: { PROCGUARD_BINARIES: directory } });
+    return startScenario(context, input, scenario, {
+      env: { PROCGUARD_BINARIES: addonAlone(context) },
+    });
   }
 
   test("spawn falls back to 'group', with one warning", async (context) => {

@@ -15,6 +15,7 @@ constexpr Milliseconds kFailedKeeperWait{200};
 void reapEventually(const std::shared_ptr<KeeperLink>& keeper) {
   if (peekExit(keeper->pid)) return reap(keeper->pid);
   keeper->wake();
+  keeper->killLateCommand();
   auto timer = std::make_shared<std::unique_ptr<os::Subscription>>();
   *timer = os::after(kFailedKeeperWait, [keeper, timer] { reapEventually(keeper); });
 }
@@ -24,7 +25,7 @@ void dismiss(KeeperLink keeper) {
   shutdown(keeper.socket.descriptor(), SHUT_WR);
   while (!keeper.socket.isClosed() && keeper.socket.await(kFailedKeeperWait)) {
     keeper.socket.flush();
-    keeper.socket.receive();
+    keeper.killLateCommand();
   }
   if (keeper.socket.isClosed()) return keeper.finish();
   reapEventually(std::make_shared<KeeperLink>(std::move(keeper)));

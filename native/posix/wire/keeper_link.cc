@@ -126,6 +126,12 @@ os::Result<protocol::Started> KeeperLink::awaitCommand(os::StartControl* control
   return os::Error{os::kTimedOut, "execve"};
 }
 
+void KeeperLink::killLateCommand() {
+  while (const auto message = socket.receive()) {
+    if (const auto* child = std::get_if<protocol::Forked>(&*message)) killStalled(child->pid);
+  }
+}
+
 // The keeper is suspended for as long as its child is in exec, so it cannot do this.
 void KeeperLink::killStalled(os::Pid child) const {
   const auto row = os::readProcess(child, os::Detail::Marker);

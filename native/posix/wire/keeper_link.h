@@ -27,6 +27,8 @@ class KeeperLink {
   // Waits until the command runs: no longer than its total deadline, within os::startLimits(), nor
   // after an interruption. If that fails, the keeper ends by itself once the socket is closed.
   os::Result<protocol::Started> awaitCommand(os::StartControl* control = nullptr);
+  // After that has failed: kills the command of a keeper that has only since forked. Never blocks.
+  void killLateCommand();
 
   // Also continues the keeper, in case somebody stopped it.
   void tell(protocol::Message message);
