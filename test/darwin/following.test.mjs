@@ -149,7 +149,7 @@ onLinux('with no subreaper and no list of processes', () => {
       const pids = await until(() => /^(\d+)\n(\d+)\n/.exec(output)?.slice(1).map(Number));
       child.stop();
       await until(() => output.includes('asked'), 'the group is asked');
-      const { forced, unverified } = await child.stop({ gracePeriod: 0 });
+      const { forced, unverified } = await child.stop({ gracePeriod: 50 });
       await until(() => !pids.some(isAlive), 'the group has ended');
       return { asked: output.includes('asked'), forced, unverified };
     };

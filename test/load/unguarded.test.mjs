@@ -1,7 +1,10 @@
 // Crowds and storms that no guard holds. scale/fallbacks.test.mjs runs these again.
+
+import { descendants, descendantsSync, identify } from 'procguard';
 import { expect, test } from 'vitest';
 import { sized } from '../helpers/tiers.mjs';
 import { elsewhere, isolated, onLinux, shell } from '../identity/scenario.mjs';
+import { pidsOf, sorted, start } from '../identity/specimens.mjs';
 
 onLinux('stopProcess', () => {
   test.for([
@@ -76,6 +79,12 @@ onLinux('waitForExit', () => {
 });
 
 onLinux('descendants', () => {
+  test('finds more children than one read lists', async (context) => {
+    const { pid, others } = await start(context, ['fan', 1000]);
+    expect(pidsOf(await descendants(pid))).toEqual(sorted(others));
+    expect(pidsOf(descendantsSync(identify(pid)))).toEqual(sorted(others));
+  });
+
   test('takes in no stranger while pids are reused all the time', async (context) => {
     const result = await isolated(
       context,

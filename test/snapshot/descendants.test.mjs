@@ -6,7 +6,6 @@ import { pidsOf, sorted, specimenProgram, start } from '../identity/specimens.mj
 onLinux('descendants', () => {
   test.for([
     ['none', ['plain']],
-    ['more children than one read lists', ['fan', 1000]],
     ['a chain of sessions', ['chain', 30]],
     ['the child of a second thread', ['forking-thread']],
     ['a zombie', ['zombie']],
