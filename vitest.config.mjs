@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { parseArgs } from 'node:util';
 import { defineConfig } from 'vitest/config';
 import { PATIENT_STARTS } from './test/helpers/limits.mjs';
 import { isFullRun } from './test/helpers/tiers.mjs';
@@ -7,6 +8,10 @@ const testsIn = (...folders) => folders.map((folder) => `test/${folder}/*.test.{
 const fullRunOnly = isFullRun ? [] : testsIn('racing', 'runtimes', 'scale');
 // They make load, or cannot bear it.
 const alone = testsIn('load', 'racing', 'scale');
+
+// Vitest does not pass --exclude on to projects.
+const options = { exclude: { type: 'string', multiple: true, default: [] } };
+const { exclude } = parseArgs({ options, strict: false }).values;
 
 const project = (name, groupOrder, settings) => ({
   extends: true,
@@ -24,7 +29,7 @@ export default defineConfig({
       }),
       project('alone', 1, { include: alone, maxWorkers: 1 }),
     ],
-    exclude: fullRunOnly,
+    exclude: [...fullRunOnly, ...exclude],
     // These bound a hang. No test asserts on speed.
     testTimeout: 60_000,
     hookTimeout: 60_000,
