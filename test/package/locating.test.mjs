@@ -27,7 +27,7 @@ test('the addon loads, and the setting is read, on first use', (context) => {
   const { scratch, project, binaries } = installCopy(context);
   const moved = move(binaries, join(scratch, 'elsewhere'));
   const code = `
-    const loaded = () => process.report.getReport().sharedObjects.filter((f) => /procguard/.test(f));
+    const loaded = () => process.report.getReport().sharedObjects.filter((f) => f.endsWith("procguard.node"));
     const { identify } = require('procguard');
     const before = loaded();
     process.env.PROCGUARD_BINARIES = '../elsewhere';
