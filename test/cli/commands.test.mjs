@@ -148,7 +148,7 @@ if (posix) {
     [{}, true],
     [{ NO_COLOR: '1' }, false],
   ])('on a terminal with %j, colour is %s', async ([setting, coloured]) => {
-    const { spawn } = await import('node-pty');
+    const { spawn } = await import('../helpers/node-pty.mjs');
     const env = { ...process.env, NO_COLOR: '', ...setting };
     const terminal = spawn(process.execPath, [CLI, 'doctor'], { env, name: 'xterm' });
     let screen = '';

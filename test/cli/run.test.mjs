@@ -95,7 +95,7 @@ if (posix) {
   });
 
   test('on a terminal, the command has it and gets Ctrl-C once', async (context) => {
-    const { spawn } = await import('node-pty');
+    const { spawn } = await import('../helpers/node-pty.mjs');
     const program = `
       let count = 0;
       process.on('SIGINT', () => console.log('interrupted', ++count));
@@ -117,7 +117,7 @@ if (posix) {
   });
 
   test('with all three streams redirected, Ctrl-C still reaches what a shell waits for', async (context) => {
-    const { spawn } = await import('node-pty');
+    const { spawn } = await import('../helpers/node-pty.mjs');
     const command = `sh -c 'echo "started" >&3; exec sleep 100'; exit 7`;
     const args = [process.execPath, CLI, 'run', '--', 'bash', '-c', command];
     const terminal = spawn('sh', [

@@ -1,9 +1,9 @@
 // Each scenario runs on node-pty and on procguard/pty, and must give the stated result on both.
 import { setTimeout as delay } from 'node:timers/promises';
-import * as theirs from 'node-pty';
 import * as ours from 'procguard/pty';
 import { expect, test, vi } from 'vitest';
 import { FOREVER } from '../helpers/limits.mjs';
+import * as theirs from '../helpers/node-pty.mjs';
 import { until } from '../helpers/processes.mjs';
 import { BASH, bashEnv, sh } from '../job/helpers.mjs';
 import { openSession } from './session.mjs';

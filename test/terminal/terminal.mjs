@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { closeSync, constants, openSync } from 'node:fs';
-import { spawn } from 'node-pty';
 import { scenarioCommand } from '../gauntlet/scenario.mjs';
+import { spawn } from '../helpers/node-pty.mjs';
 import { until } from '../helpers/processes.mjs';
 
 export const CTRL_C = '\x03';
