@@ -1,13 +1,14 @@
 // With `spare`, what is meant to stay does, however the rest of its tree is ended.
 import { run } from 'procguard';
 import { describe, expect, test } from 'vitest';
+import { FOREVER } from '../helpers/limits.mjs';
 import { describeMatrix } from '../helpers/matrix.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 import { daemons, JOBS, withDaemons } from './daemons.mjs';
 import { endings, underChildProcess } from './endings.mjs';
 import { Subject } from './subject.mjs';
 
-const gracePeriod = 600_000;
+const gracePeriod = FOREVER;
 const ALL = Object.keys(daemons);
 const pidsIn = (list = []) => list.map(({ pid }) => pid);
 

@@ -1,7 +1,6 @@
-import { readdirSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { spawn } from 'procguard';
-import { commandLineOf, nameOf, parentOf } from '../gauntlet/inspect.mjs';
+import { childrenOf, commandLineOf, nameOf } from '../gauntlet/inspect.mjs';
 import { isAlive, until } from './processes.mjs';
 
 export const packageRoot = fileURLToPath(new URL('../..', import.meta.url));
@@ -43,21 +42,19 @@ export function startApplication(context, file, args, options) {
   return { pid: child.pid, stdin: child.stdin, printed, finished };
 }
 
-function rowUnlessGone(pid) {
+function rowUnlessGone(pid, ppid) {
   try {
-    const cmd = commandLineOf(pid).replaceAll('\0', ' ').trim();
-    return [{ pid, ppid: parentOf(pid), name: nameOf(pid), cmd }];
+    return [{ pid, ppid, name: nameOf(pid), cmd: commandLineOf(pid).replaceAll('\0', ' ').trim() }];
   } catch {
     return [];
   }
 }
 
-/** The live descendants of `root` as `{ pid, ppid, name, cmd }`, according to /proc. */
+/** The live descendants of `root` as `{ pid, ppid, name, cmd }`, read without procguard. */
 export function familyOf(root) {
-  const table = readdirSync('/proc').map(Number).filter(Boolean).flatMap(rowUnlessGone);
-  const below = (parent) =>
-    table.filter(({ ppid }) => ppid === parent).flatMap((row) => [row, ...below(row.pid)]);
-  return below(root).filter(({ pid }) => isAlive(pid));
+  return childrenOf(root)
+    .flatMap((pid) => [...rowUnlessGone(pid, root), ...familyOf(pid)])
+    .filter(({ pid }) => isAlive(pid));
 }
 
 export function pidsOf(processes) {

@@ -4,10 +4,11 @@ import { readFileSync } from 'node:fs';
 import { run } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { hostOf, scenarioCommand } from '../gauntlet/scenario.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 
-const gracePeriod = 600_000;
+const gracePeriod = FOREVER;
 const numbers = (count) => Array.from({ length: count }, (_, index) => `${index + 1}\n`).join('');
 
 // It starts nothing, so it makes none of the calls that are delayed.

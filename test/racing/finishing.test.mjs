@@ -6,10 +6,11 @@ import { promisify } from 'node:util';
 import { execFile, probe, run, runSync, spawnSync, wrap } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { packageRoot } from '../helpers/application.mjs';
+import { FOREVER } from '../helpers/limits.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 
 const CLI = join(packageRoot, 'dist/cli.js');
-const gracePeriod = 600_000;
+const gracePeriod = FOREVER;
 const plainly = (file, args, options) =>
   plainSpawnSync(file, args, { encoding: 'utf8', ...options });
 
