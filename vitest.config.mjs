@@ -5,9 +5,11 @@ import { PATIENT_STARTS } from './test/helpers/limits.mjs';
 import { isFullRun } from './test/helpers/tiers.mjs';
 
 const testsIn = (...folders) => folders.map((folder) => `test/${folder}/*.test.{ts,mjs}`);
-const fullRunOnly = isFullRun ? [] : testsIn('racing', 'runtimes', 'scale');
+const fullRunOnly = isFullRun
+  ? []
+  : [...testsIn('runtimes', 'scale'), 'test/policy/mutants.test.mjs'];
 // They make load, or cannot bear it.
-const alone = testsIn('load', 'racing', 'scale');
+const alone = testsIn('load', 'scale');
 
 // Vitest does not pass --exclude on to projects.
 const options = { exclude: { type: 'string', multiple: true, default: [] } };

@@ -25,6 +25,6 @@ with_ccache() {
 
 # Runs vitest with whole matrices, where a test that would skip fails.
 full_tests() {
-  need_debian gpg-agent iproute2 lsof nginx-light openssh-client procps strace tmux vim-tiny
+  need_debian gpg-agent iproute2 lsof nginx-light openssh-client procps redis-server strace tini tmux vim-tiny
   PROCGUARD_TESTS=full node node_modules/vitest/vitest.mjs run "$@"
 }

@@ -9,7 +9,7 @@ const family = platform === 'win32' ? 'win32' : 'posix';
 const native = join(__dirname, '..', 'native');
 const posix = readdirSync(join(native, 'posix')).map((role) => `posix/${role}`);
 const folders = {
-  os: ['common', ...(family === 'posix' ? posix : []), platform],
+  os: ['policy', 'common', ...(family === 'posix' ? posix : []), platform],
   addon: ['.', 'bind'],
   keeper: [`keeper/${family}`],
 }[part];

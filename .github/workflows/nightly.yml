@@ -39,7 +39,7 @@ jobs:
       - run: |
           sudo apt-get update
           sudo apt-get install -y --no-install-recommends \
-            gpg-agent iproute2 lsof nginx-light openssh-client strace tmux vim-tiny
+            gpg-agent iproute2 lsof nginx-light openssh-client redis-server strace tini tmux vim-tiny
       - name: Let the tests' other users reach the checkout
         run: chmod o+x "$HOME"
       - run: npm ci

@@ -102,7 +102,7 @@ class Pty extends GuardFace implements IPty {
     const number = signalNumber((signal || usual) as NodeJS.Signals);
     const endsTree = ENDING_SIGNALS.some((name) => signalNumber(name) === number);
     // A released tree is no longer ours to stop, but its leader can be signalled.
-    if (!endsTree || !this.#guard.beginStop(number)) this.#driver?.signal(number, true);
+    if (!endsTree || !this.#guard.beginStop({ signal: number })) this.#driver?.signal(number, true);
   }
 }
 

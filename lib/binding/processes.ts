@@ -14,6 +14,10 @@ export interface NativeFeatures {
   sparesOnHostDeath: boolean;
   promptDetection: boolean;
   pseudoTerminals: boolean;
+  seesRunnable: boolean;
+  seesSaving: boolean;
+  seesFilters: boolean;
+  seesPrinting: boolean;
 }
 
 /** One process by its pid, the descendants of a process, or all. */

@@ -1,4 +1,4 @@
-import type { NativeStopOrder } from './trees.js';
+import type { NativeStop } from './trees.js';
 import type { NativeFailure, NativeProcessRef } from './values.js';
 
 interface Named {
@@ -29,11 +29,6 @@ export interface Broadcast {
 
 export interface StopBinding {
   /** Returns the function that takes a step. Nobody is left suspended between two steps. */
-  createStop(
-    targets: NativeTargets,
-    signal: number,
-    gracePeriod: number,
-    order: NativeStopOrder | undefined,
-  ): () => StopStep;
+  createStop(targets: NativeTargets, stop: NativeStop): () => StopStep;
   signalVisibleTree(root: NativeProcessRef, signal: number): Broadcast;
 }

@@ -15,7 +15,21 @@ export const Slot = {
   terminal: -8,
 } as const;
 
-export type NativeStopOrder = 'parents-first' | 'together';
+/** What is left open is the guard's own, or else the default. */
+export interface NativeStop {
+  signal?: number | undefined;
+  gracePeriod?: number | undefined;
+  order?: 'parents-first' | 'together' | undefined;
+  /** It stands for Node's `kill()`, which has no deadline. */
+  awaitsLeader?: boolean;
+}
+
+/** Leftovers that were stopped before they had finished. */
+export interface Cut {
+  members: { pid: number; name: string }[];
+  /** They are filters, and idle. Otherwise they were at work. */
+  leftInputUnread: boolean;
+}
 
 export interface TerminalSize {
   columns: number;
@@ -23,11 +37,10 @@ export interface TerminalSize {
 }
 
 export interface NativePolicy {
-  gracePeriod: number;
+  stop: NativeStop;
   leftovers: 'stop' | 'keep' | 'release';
-  /** How long leftovers that go on writing may linger in all. By default the grace period. */
+  /** How long leftovers are waited for, in place of what follows from the grace period. */
   longestLinger: number | undefined;
-  stopOrder: NativeStopOrder | undefined;
   spare: { daemons: boolean; programs: string[] } | undefined;
   resources: { memoryBytes?: number; processes?: number; cpuMs?: number } | undefined;
   keeperPath: string;
@@ -35,11 +48,12 @@ export interface NativePolicy {
   hasLibuv: boolean;
 }
 
-/** Zero is no limit. A deadline starts the stop sequence with `signal`. */
+/** Zero is no limit. A deadline begins the guard's own stop. */
 export interface Deadlines {
   timeout: number;
   idleTimeout: number;
-  signal: number;
+  /** The timeout counts from the start, and never fails that. */
+  afterStart?: boolean;
   /** Otherwise they hold for as long as any member runs. */
   endWithLeader: boolean;
   /** The input comes from this event loop, which must then call `attendTree`. */
@@ -102,8 +116,7 @@ export interface NativeTreeEvent {
     unverified?: string;
     exceeded?: 'memoryBytes' | 'processes' | 'cpuMs';
     reached?: number;
-    /** Leftovers were still writing when their time to linger ran out. */
-    outputCut?: true;
+    cut?: Cut;
   };
   /** With `exit` and with `end`, where it is known. */
   usage?: NativeUsage;
@@ -128,7 +141,6 @@ export type StartMode = 'foreground' | 'background' | 'blocking';
 export interface ObservedTree {
   id: number;
   label: string;
-  gracePeriod: number;
   /** If it is absent, it comes as an event. */
   started?: NativeStarted;
 }
@@ -146,7 +158,7 @@ export interface TreeBinding {
   streamTreeEvents(id: number): void;
   /** The live trees of other threads that it has not returned before. Their ends go to the listener. */
   observeOtherThreads(): ObservedTree[];
-  stopTree(id: number, signal: number, gracePeriod: number, order?: NativeStopOrder): void;
+  stopTree(id: number, stop: NativeStop): void;
   killTree(id: number): void;
   releaseTree(id: number): void;
   signalTree(id: number, signal: number, leaderOnly: boolean): boolean;
@@ -157,6 +169,8 @@ export interface TreeBinding {
   readTreeUsage(id: number): NativeUsage | NativeFailure | undefined;
   /** The event loop is turning. While it owes input and does not say so, the command is not idle. */
   attendTree(id: number, owesInput: boolean): void;
+  /** The host has closed its end of this slot's pipe. */
+  noteClosedOutput(id: number, slot: number): void;
   /** Drops further output. */
   muteTree(id: number): void;
   /** Holds events back, and so in the end blocks the command. */
@@ -166,6 +180,8 @@ export interface TreeBinding {
   treeForeground(id: number): number | undefined;
   treeAwaitsInput(id: number): boolean;
   rearmReaper(signal: number): void;
+  /** Stops the trees that have no keeper, and blocks for that for some seconds at most. */
+  endUnkeptTrees(): void;
   /** The pid and start marker, as the wrapper takes them. */
   describeHost(pid: number): string[] | NativeFailure;
 }

@@ -72,10 +72,10 @@ export class Capture {
     if (this.#isComplete()) this.#settle();
   }
 
-  /** Begins the stop sequence, with the plan's `killSignal`. */
+  /** Begins the guard's own stop. */
   abort(reason?: unknown): void {
     this.#interrupt('aborted', reason);
-    this.guard?.beginStop(this.#plan.killSignal);
+    this.guard?.beginStop();
   }
 
   readonly #onAbort = (): void => this.abort(this.#plan.signal?.reason);
@@ -164,7 +164,7 @@ export class Capture {
       exit: this.#exit,
       interruption: this.#interruption,
       report: toStopReport(this.#end),
-      outputCut: this.#end?.outputCut === true,
+      cut: this.#end?.cut,
       usage: this.#usage,
       durationMs: now() - this.#startedAt,
       thrown: this.#thrown,

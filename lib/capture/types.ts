@@ -1,5 +1,5 @@
 import type { Readable } from 'node:stream';
-import type { NativeTreeEvent } from '../binding/index.js';
+import type { Cut, NativeTreeEvent } from '../binding/index.js';
 import type { ExitStatus, TreeGuard, Usage } from '../guard/index.js';
 import type { StopReport } from '../signal/index.js';
 import type { ChildPlan } from '../start/index.js';
@@ -8,8 +8,6 @@ export interface CapturePlan extends ChildPlan {
   /** Written to stdin, which then ends. Without it, a captured stdin stays open for `write`. */
   input?: string | Uint8Array | Readable | undefined;
   signal?: AbortSignal | undefined;
-  /** Begins the stop after an abort. */
-  killSignal: number;
   /**
    * It settles at the leader's exit, at that and the close of every captured output, or at the
    * tree's end. After a stop, always at the end.
@@ -46,7 +44,7 @@ export interface Ending {
   exit: ExitStatus | undefined;
   interruption: Interruption | undefined;
   report: StopReport;
-  outputCut: boolean;
+  cut: Cut | undefined;
   usage: Usage | undefined;
   durationMs: number;
   /** What the sink threw. */

@@ -26,9 +26,10 @@ import {
 const USAGE_ERROR = 2;
 
 const grace = () =>
-  new Option('--grace <duration>', 'time between SIGTERM and SIGKILL (default: 2s)').argParser(
-    parseDuration,
-  );
+  new Option(
+    '--grace <duration>',
+    'time between SIGTERM and SIGKILL (default: 2s, more while saving)',
+  ).argParser(parseDuration);
 const stopOrder = () =>
   new Option('--stop-order <order>', 'who gets SIGTERM when (default: parents-first)').choices(
     STOP_ORDERS,

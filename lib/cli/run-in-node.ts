@@ -1,11 +1,12 @@
 // `procguard run` where Node has to stay: on Windows, and where the binaries cannot run.
 import { once } from 'node:events';
+import type { Cut } from '../binding/index.js';
 import { identify } from '../identity/index.js';
 import { reasonOf } from '../ledger/index.js';
 import type { GuardSettings } from '../request/index.js';
 import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { nameProcesses, type StopReport, signalNumber, waitForExit } from '../signal/index.js';
-import { type GuardedChild, spawn } from '../spawn/index.js';
+import { type GuardedChild, guardOf, spawn } from '../spawn/index.js';
 import { currentParent } from './callers.js';
 import { complain } from './output.js';
 import { formatBytes } from './values.js';
@@ -54,10 +55,13 @@ export async function runInNode(plan: RunPlan): Promise<never> {
   else if (!stoppedFor && !child.killed && stopped.length > 0) {
     say(`Stopped what the command left running: ${nameProcesses(stopped)}`);
   }
+  const cut = guardOf(child).cut;
+  if (cut) say(describeCut(cut));
   if (survivors.length > 0) complain(`Could not stop ${nameProcesses(survivors)}`);
   if (stoppedFor === 'timeout') process.exit(TIMED_OUT);
   if (survivors.some(({ pid }) => pid === child.pid)) process.exit(OWN_FAILURE);
   const { code, signal } = await child.exited;
+  if (cut && code === 0) process.exit(OWN_FAILURE);
   return signal ? dieOf(signal) : process.exit(code ?? OWN_FAILURE);
 }
 
@@ -83,6 +87,13 @@ function failToStart(file: string, error: NodeJS.ErrnoException): never {
   complain(`Cannot run ${file}: ${isPlain ? 'command not found' : reasonOf(error)}`);
   if (missing) process.exit(NOT_FOUND);
   process.exit(error.syscall?.startsWith('spawn') ? CANNOT_EXECUTE : OWN_FAILURE);
+}
+
+function describeCut({ members, leftInputUnread }: Cut): string {
+  const how = leftInputUnread
+    ? 'with input unread. Have the command wait for its filters'
+    : 'at work. Raise the grace period, or have the command wait';
+  return `Output was cut: stopped ${nameProcesses(members) || 'a process'} ${how}`;
 }
 
 function describeExcess(

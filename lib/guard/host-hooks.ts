@@ -20,7 +20,7 @@ export function hookHost(): void {
   hooked = true;
   rearmers().add(addon().rearmReaper);
   // They exit without running C's exit handlers.
-  if (!isRealNode()) process.on('exit', killUnkept);
+  if (!isRealNode()) process.on('exit', () => addon().endUnkeptTrees());
 }
 
 /**
@@ -48,9 +48,4 @@ export function spareAtExit(guard: Guard): void {
 
 function killSparing(): void {
   for (const guard of liveGuards) if (sparing.has(guard)) guard.kill();
-}
-
-/** Kills the trees that no keeper will end. */
-export function killUnkept(): void {
-  for (const guard of liveGuards) if (guard.containment !== 'tree') guard.kill();
 }

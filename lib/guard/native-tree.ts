@@ -3,6 +3,7 @@ import {
   addon,
   isFailure,
   LoopHold,
+  type NativeStop,
   type NativeTreeEvent,
   type ProcessRow,
   unpackRows,
@@ -10,7 +11,6 @@ import {
 } from '../binding/index.js';
 import { ProcguardError, systemError } from '../errors/index.js';
 import { afterPoll, now } from '../runtime/index.js';
-import type { StopOrder } from '../signal/index.js';
 import { type ListeningPort, type ProcessInfo, portsOf, toProcessInfo } from '../snapshot/index.js';
 import type { Usage } from './guard.js';
 import type { TreeDriver, TreeListener } from './tree-driver.js';
@@ -76,8 +76,8 @@ export class NativeTree implements TreeDriver {
     }
   }
 
-  stop(signal: number, gracePeriod: number, order?: StopOrder): void {
-    this.#addon.stopTree(this.#id, signal, gracePeriod, order);
+  stop(request: NativeStop): void {
+    this.#addon.stopTree(this.#id, request);
     // The end is an event too, and would wait behind paused output.
     this.pauseOutput(false);
   }
@@ -145,6 +145,10 @@ export class NativeTree implements TreeDriver {
 
   foreground(): number | undefined {
     return this.#addon.treeForeground(this.#id);
+  }
+
+  noteClosed(slot: number): void {
+    this.#addon.noteClosedOutput(this.#id, slot);
   }
 
   mute(): void {

@@ -26,8 +26,8 @@ export const reaper = {
 function allGuards(): (Guard & { kill(): void })[] {
   const binding = tryAddon();
   const others = binding instanceof Error || !isMainThread() ? [] : binding.observeOtherThreads();
-  for (const { id, label, gracePeriod, started } of others) {
-    const terms = { gracePeriod, label: label || undefined, ownsLeader: false };
+  for (const { id, label, started } of others) {
+    const terms = { label: label || undefined, ownsLeader: false };
     new TreeGuard(new NativeTree(id), { ...terms, containment: 'tree' }).accept({ started });
   }
   return [...liveGuards];

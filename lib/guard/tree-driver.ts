@@ -1,5 +1,4 @@
-import type { NativeTreeEvent } from '../binding/index.js';
-import type { StopOrder } from '../signal/index.js';
+import type { NativeStop, NativeTreeEvent } from '../binding/index.js';
 import type { ListeningPort, ProcessInfo } from '../snapshot/index.js';
 import type { Usage } from './guard.js';
 
@@ -8,7 +7,7 @@ export type TreeListener = (event: NativeTreeEvent) => void;
 /** The mechanism under a guard. native/os/tree.h states what each call promises. */
 export interface TreeDriver {
   listener: TreeListener | undefined;
-  stop(signal: number, gracePeriod: number, order?: StopOrder): void;
+  stop(request: NativeStop): void;
   kill(): void;
   release(): void;
   signal(signal: number, leaderOnly: boolean): boolean;
@@ -27,6 +26,8 @@ export interface TreeDriver {
   resize(columns: number, rows: number): void;
   /** The process group that has the pseudo-terminal's foreground. */
   foreground(): number | undefined;
+  /** The host has closed its end of this slot's pipe. */
+  noteClosed(slot: number): void;
   /** Drops further output. */
   mute(): void;
   /** Whether the event loop stays alive for this tree's events. */

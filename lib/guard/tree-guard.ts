@@ -1,11 +1,10 @@
-import type { NativeStarted, NativeTreeEvent } from '../binding/index.js';
+import type { Cut, NativeStarted, NativeStop, NativeTreeEvent } from '../binding/index.js';
 import { ProcguardError, warnOnce } from '../errors/index.js';
 import { type ProcessIdentity, toIdentity } from '../identity/index.js';
 import {
   checkStopOptions,
   emptyReport,
   type StopOptions,
-  type StopOrder,
   type StopReport,
   signalNumber,
 } from '../signal/index.js';
@@ -15,7 +14,6 @@ import { liveGuards } from './registry.js';
 import type { TreeDriver, TreeListener } from './tree-driver.js';
 
 export interface GuardTerms {
-  gracePeriod: number;
   label: string | undefined;
   /** What is reported until the tree has started. */
   containment: Containment;
@@ -24,8 +22,8 @@ export interface GuardTerms {
 }
 
 export function toStopReport(end: NativeTreeEvent['end']): StopReport {
-  if (!end?.outputCut) return end ?? emptyReport();
-  const { outputCut: _, ...report } = end;
+  if (!end?.cut) return end ?? emptyReport();
+  const { cut: _, ...report } = end;
   return report;
 }
 
@@ -33,7 +31,6 @@ export function toStopReport(end: NativeTreeEvent['end']): StopReport {
 export class TreeGuard implements Guard {
   readonly label: string | undefined;
   readonly #driver: TreeDriver | undefined;
-  readonly #terms: GuardTerms;
   readonly #listener: TreeListener | undefined;
   readonly #ended: Promise<StopReport>;
   #resolveEnded!: (report: StopReport) => void;
@@ -41,6 +38,7 @@ export class TreeGuard implements Guard {
   #identity: ProcessIdentity | undefined;
   #containment: Containment;
   #finalUsage: Usage | undefined;
+  #cut: Cut | undefined;
   #state: 'armed' | 'stopping' | 'released' | 'ended' = 'armed';
   #awaitsExit: boolean;
   #referenced = true;
@@ -52,7 +50,6 @@ export class TreeGuard implements Guard {
   constructor(driver: TreeDriver | undefined, terms: GuardTerms, listener?: TreeListener) {
     this.label = terms.label;
     this.#driver = driver;
-    this.#terms = terms;
     this.#listener = listener;
     this.#containment = terms.containment;
     this.#awaitsExit = terms.ownsLeader && driver !== undefined;
@@ -83,22 +80,26 @@ export class TreeGuard implements Guard {
     return this.#state === 'stopping';
   }
 
+  /** Once the tree has ended: the leftovers that were stopped before they had finished. */
+  get cut(): Cut | undefined {
+    return this.#cut;
+  }
+
   get driver(): TreeDriver | undefined {
     return this.#driver;
   }
 
   stop(options?: StopOptions): Promise<StopReport> {
-    const { signal, gracePeriod, order } = checkStopOptions(options);
-    this.beginStop(signal, gracePeriod, order);
+    this.beginStop(checkStopOptions(options));
     this.#wantEnd('always');
     return this.#ended;
   }
 
   /** False if the tree has ended or was released. */
-  beginStop(signal: number, gracePeriod = this.#terms.gracePeriod, order?: StopOrder): boolean {
+  beginStop(request: NativeStop = {}): boolean {
     if (!this.#isArmed()) return false;
     this.#state = 'stopping';
-    this.#driver?.stop(signal, gracePeriod, order);
+    this.#driver?.stop(request);
     return true;
   }
 
@@ -175,6 +176,8 @@ export class TreeGuard implements Guard {
       this.#started = event.started;
       this.#containment = event.started.containment;
     }
+    if (event.timedOut && this.#state === 'armed') this.#state = 'stopping';
+    if (event.end) this.#cut = event.end.cut;
     if (event.exit || event.failed) this.#awaitsExit = false;
     if (event.end) this.#finalUsage = event.usage;
     if (event.end || event.failed) this.#end(toStopReport(event.end));

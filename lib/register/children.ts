@@ -102,7 +102,7 @@ function supervise(guard: TreeGuard, pid: number, { detached }: ChildPlan): Chil
 }
 
 function afterExit(guard: TreeGuard, pid: number, diedOfSignal: boolean): void {
-  if (diedOfSignal || wasSignalled.get(pid)) guard.beginStop(signalNumber('SIGTERM'));
+  if (diedOfSignal || wasSignalled.get(pid)) guard.beginStop();
   wasSignalled.delete(pid);
 }
 

@@ -7,16 +7,23 @@ import {
   invalidValue,
   warnOnce,
 } from '../errors/index.js';
-import { DEFAULT_GRACE_PERIOD, STOP_ORDERS, type StopOrder } from '../signal/index.js';
+import { STOP_ORDERS, type StopOrder } from '../signal/index.js';
+import { toKillSignal } from './argument-checks.js';
 import { type Resources, type Spare, toCaps, toSpare, toTerminalSize } from './nested-options.js';
 
 export type Leftovers = 'stop' | 'keep' | 'release';
 
 export interface GuardOptions {
-  /** Milliseconds between the polite signal and SIGKILL. With 0, SIGKILL comes at once. Default 2000. */
-  gracePeriod?: number | undefined;
   /**
-   * With `'parents-first'`, the default, a process that handles SIGTERM gets the chance to stop its
+   * Milliseconds between the polite signal and SIGKILL, exactly, and the longest wait for leftovers.
+   * With 0, SIGKILL comes at once. The default is 2000, not counting the time in which a member is
+   * saving, and a minute for leftovers.
+   */
+  gracePeriod?: number | undefined;
+  /** The polite signal of this guard's stops. Default SIGTERM. */
+  killSignal?: NodeJS.Signals | number | undefined;
+  /**
+   * With `'parents-first'`, the default, a process that survives SIGTERM gets the chance to stop its
    * own children before they are signalled. `'together'` signals everybody at once.
    */
   stopOrder?: StopOrder | undefined;
@@ -41,6 +48,7 @@ export interface GuardOptions {
 
 export const GUARD_OPTIONS: readonly (keyof GuardOptions)[] = [
   'gracePeriod',
+  'killSignal',
   'stopOrder',
   'containment',
   'terminal',
@@ -56,7 +64,7 @@ export interface Face {
   /** For messages, as in `'run()'`. */
   name: string;
   leftovers: Leftovers;
-  /** How long leftovers that go on writing may linger in all. By default the grace period. */
+  /** How long leftovers are waited for, in place of what follows from the grace period. */
   longestLinger?: number;
   /** It takes `terminal: { columns, rows }`. */
   makesTerminals?: boolean;
@@ -65,7 +73,7 @@ export interface Face {
 }
 
 export interface GuardSettings extends GuardOptions {
-  gracePeriod: number;
+  killSignal: number;
   leftovers: Leftovers;
   longestLinger?: number | undefined;
   /** Undefined if nobody is spared. */
@@ -81,9 +89,9 @@ export function toGuardSettings(
   options: Omit<GuardOptions, 'terminal'> & { terminal?: GuardOptions['terminal'] | TerminalSize },
   face: Face,
 ): GuardSettings {
-  const { gracePeriod = DEFAULT_GRACE_PERIOD, leftovers = face.leftovers } = options;
+  const { gracePeriod, leftovers = face.leftovers } = options;
   const { stopOrder, containment, disclaim, label } = options;
-  checkMilliseconds('options.gracePeriod', gracePeriod);
+  if (gracePeriod !== undefined) checkMilliseconds('options.gracePeriod', gracePeriod);
   checkOneOf('options.leftovers', leftovers, ['stop', 'keep', 'release']);
   if (stopOrder !== undefined) checkOneOf('options.stopOrder', stopOrder, STOP_ORDERS);
   if (containment !== undefined) checkOneOf('options.containment', containment, ['tree', 'group']);
@@ -91,6 +99,7 @@ export function toGuardSettings(
   if (label !== undefined) checkString('options.label', label);
   const settings = {
     gracePeriod,
+    killSignal: toKillSignal(options.killSignal),
     leftovers,
     longestLinger: face.longestLinger,
     stopOrder,

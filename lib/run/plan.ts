@@ -21,7 +21,6 @@ import {
   splitArguments,
   toCommand,
   toGuardSettings,
-  toKillSignal,
   warnOfIgnored,
 } from '../request/index.js';
 import { ChildContext } from '../runtime/index.js';
@@ -69,7 +68,6 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
   checkOutputOptions(options, encoding);
   checkAbortSignal('options.signal', options.signal);
   warnOfForeignOptions(options, face);
-  const killSignal = toKillSignal(options.killSignal);
   const settings = toGuardSettings(
     { ...options, leftovers: leftovers === 'wait' ? 'keep' : leftovers },
     face,
@@ -79,10 +77,9 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
     command: toCommand(file, args, options),
     settings,
     detached: options.detached === true,
-    deadlines: { timeout, idleTimeout, signal: killSignal, endWithLeader: leftovers === 'keep' },
+    deadlines: { timeout, idleTimeout, endWithLeader: leftovers === 'keep' },
     until: leftovers === 'keep' ? 'exit' : 'end',
     signal: options.signal,
-    killSignal,
     name: file,
     options,
     onOutput: options.onOutput && new ChildContext().bind(options.onOutput.bind(options)),

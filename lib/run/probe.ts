@@ -45,12 +45,6 @@ export async function probe<T>(
   const result = (await runPlanned(() => planRun(file, args, forced, face))) as RunResult;
   if (!result.ok) return { ok: false, reason: result.reason as string };
   const name = oneLine(file);
-  if (result.outputCut) {
-    return {
-      ok: false,
-      reason: `${name} left a process that was still writing, so its output is cut`,
-    };
-  }
   try {
     return { ok: true, value: await parse(result.stdout) };
   } catch (error) {

@@ -1,6 +1,7 @@
-import { Slot } from '../binding/index.js';
+import { type Cut, Slot } from '../binding/index.js';
+import type { Ending, Interruption } from '../capture/index.js';
 import type { Resources } from '../request/index.js';
-import type { StopReport } from '../signal/index.js';
+import { nameProcesses, type StopReport } from '../signal/index.js';
 import { diagnoseExit, isCommandLine } from '../start/index.js';
 import type { RunPlan } from './plan.js';
 import type { RunResult } from './types.js';
@@ -23,12 +24,13 @@ export function messageOf(thrown: unknown): string {
   return oneLine(typeof message === 'string' ? message : inspect(message));
 }
 
-/** Why a result is not `ok`. `abortedBy` is the abort's reason, or what broke the input. */
+/** Why a result is not `ok`. */
 export function explain(
   plan: RunPlan,
   result: RunResult<string | Buffer>,
-  abortedBy: unknown,
+  { interruption, cut }: Ending,
 ): string {
+  const abortedBy = interruption?.reason;
   const name = oneLine(plan.name);
   const { timeout, idleTimeout } = plan.options;
   switch (result.outcome) {
@@ -45,10 +47,31 @@ export function explain(
       return `${name} was killed by ${result.signal}`;
     case 'exited':
       if (result.exitCode === null) return `${name} ended, and its exit status was lost`;
+      if (result.exitCode === 0 && cut)
+        return `${name} left ${describeCut(plan, cut, interruption?.by)}`;
       if (result.exitCode === 0)
         return `${name} wrote too much: its output was truncated by ${result.droppedBytes} bytes`;
       return `${name} exited with code ${result.exitCode}${causeOfExit(plan, result)}`;
   }
+}
+
+function describeCut(
+  { settings }: RunPlan,
+  { members, leftInputUnread }: Cut,
+  by?: Interruption['by'],
+): string {
+  const who = oneLine(nameProcesses(members)) || 'a process';
+  if (leftInputUnread) {
+    return `${who} with input unread, so output is cut: have the command wait for its filters, or set leftovers: 'wait'`;
+  }
+  if (by === 'aborted') return `${who} at work, and the abort cut its output`;
+  const limit =
+    by === 'idle-timeout'
+      ? 'idleTimeout'
+      : by || settings.longestLinger
+        ? 'timeout'
+        : 'gracePeriod';
+  return `${who} at work, so output is cut: raise ${limit}, or set leftovers: 'wait' or 'keep'`;
 }
 
 function excess({ settings }: RunPlan, { exceeded, reached }: StopReport): string {

@@ -10,7 +10,7 @@ export function toResult(plan: RunPlan, ending: Ending, kept: KeptOutput): Resul
   const outcome = toOutcome(plan, ending);
   const lacksOutput = plan.truncation === 'fail' && kept.droppedBytes > 0;
   const result: Result = {
-    ok: outcome === 'exited' && exit?.code === 0 && !lacksOutput,
+    ok: outcome === 'exited' && exit?.code === 0 && !lacksOutput && !ending.cut,
     outcome,
     exitCode: exit?.code ?? null,
     signal: exit?.signal ?? null,
@@ -18,10 +18,10 @@ export function toResult(plan: RunPlan, ending: Ending, kept: KeptOutput): Resul
     durationMs: ending.durationMs,
     cleanup: ending.report,
   };
-  if (ending.outputCut) result.outputCut = true;
+  if (ending.cut) result.outputCut = true;
   if (usage) result.usage = usage;
   if (error) result.error = error;
-  if (!result.ok) result.reason = explain(plan, result, ending.interruption?.reason);
+  if (!result.ok) result.reason = explain(plan, result, ending);
   if (plan.leftovers === 'keep' && exit) result.guard = guard;
   return result;
 }

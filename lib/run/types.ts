@@ -42,7 +42,7 @@ export interface RunOptions
 }
 
 export interface RunResult<Output extends string | Buffer = string> {
-  /** The command exited by itself, with code 0. */
+  /** The command exited by itself with code 0, and none of its work was cut short. */
   ok: boolean;
   outcome: 'exited' | 'signaled' | 'timeout' | 'idle-timeout' | 'aborted' | 'spawn-failed';
   exitCode: number | null;
@@ -53,7 +53,7 @@ export interface RunResult<Output extends string | Buffer = string> {
   droppedBytes: number;
   /** Where in `stdout` and `stderr` they are missing. Absent if none are. */
   omitted?: { stdout?: Omission; stderr?: Omission };
-  /** A process that outlived the command was still writing when it was stopped. */
+  /** A process that outlived the command was stopped at work, or with input unread. */
   outputCut?: true;
   durationMs: number;
   /** Of the whole tree. Absent if the command never started, or without the addon. */

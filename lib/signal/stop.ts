@@ -8,7 +8,7 @@ import {
 import { checkBoolean } from '../errors/index.js';
 import { checkProcessIdentity, isUnreadable, type ProcessIdentity } from '../identity/index.js';
 import { Kinship } from './kinship.js';
-import { checkStopOptions, DEFAULT_GRACE_PERIOD, type StopOptions } from './stop-options.js';
+import { checkStopOptions, type StopOptions } from './stop-options.js';
 import type { StopReport } from './stop-report.js';
 import { verifyTarget } from './target.js';
 import { nextExit } from './wait.js';
@@ -44,14 +44,14 @@ export async function stopTargets(
   reach: Reach,
   options: StopOptions,
 ): Promise<StopReport> {
-  const { signal, gracePeriod = DEFAULT_GRACE_PERIOD, order } = checkStopOptions(options);
+  const stop = checkStopOptions(options);
   const { orphans, unverified } = findOrphans(roots, reach);
   const targets = {
     seeds: [...roots, ...orphans],
     withDescendants: reach.tree,
     excluded: [...(reach.excluded?.values() ?? [])],
   };
-  const advance = addon().createStop(targets, signal, gracePeriod, order);
+  const advance = addon().createStop(targets, stop);
   for (;;) {
     const step = advance();
     if ('report' in step) return { ...(unverified && { unverified }), ...step.report };

@@ -3,7 +3,6 @@ import { type NativeTreeEvent, Slot } from '../binding/index.js';
 import { Capture, toBytes } from '../capture/index.js';
 import { ProcguardError } from '../errors/index.js';
 import type { NodeSyncResult } from '../runtime/index.js';
-import { signalNumber } from '../signal/index.js';
 import type { ChildPlan } from '../start/index.js';
 
 /** A call of `spawnSync`, checked. A limit of zero is none. */
@@ -12,6 +11,7 @@ export interface BlockingCall extends ChildPlan {
   timeout: number;
   /** On all outputs together. */
   maxBuffer: number;
+  /** For the limits. Under the preload it is the caller's, and not the guard's. */
   killSignal: number;
 }
 
@@ -54,7 +54,7 @@ export function runBlocking(call: BlockingCall): BlockingResult {
     pid = started?.pid ?? pid;
     inputWasTaken ||= inputOpen === true;
     const wasSignalled = failure !== undefined || exit?.signal !== undefined;
-    if (asNode && exit && wasSignalled) capture.guard?.beginStop(signalNumber('SIGTERM'));
+    if (asNode && exit && wasSignalled) capture.guard?.beginStop();
   };
   const until = call.settings.leftovers === 'stop' ? 'end' : 'close';
   const capture = new Capture({ ...call, input: toBytes(input), until }, { output, event });

@@ -2,7 +2,6 @@ import type { ChildProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { getSystemErrorName } from 'node:util';
 import { withCode } from '../errors/index.js';
-import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { stopChild } from './guarded-child.js';
 
 type Output = string | Buffer;
@@ -13,16 +12,15 @@ export interface ExecTerms {
   /** Undefined for buffers. */
   encoding: BufferEncoding | undefined;
   maxBuffer: number | null;
-  timeout: number | undefined;
   killSignal: number;
 }
 
-/** Collects the child's output, and calls back once, as Node's `execFile` does. */
+/** Collects the child's output, and calls back once, as Node's `execFile` does. Returns what to call at the timeout. */
 export function reportWhenClosed(
   child: ChildProcess,
   callback: ExecCallback | undefined,
   terms: ExecTerms,
-): void {
+): (hasBegun: boolean) => void {
   let failure: Error | undefined;
   let gaveUp = false;
   let reported = false;
@@ -31,24 +29,22 @@ export function reportWhenClosed(
     child.stdout?.destroy();
     child.stderr?.destroy();
   };
-  const giveUp = (reason?: Error): void => {
+  const giveUp = (reason?: Error, hasBegun = false): void => {
     failure = reason ?? failure;
     gaveUp = true;
     closeOutputs();
     try {
-      stopChild(child, terms.killSignal);
+      stopChild(child, terms.killSignal, hasBegun);
     } catch (error) {
       // Only a `kill` that the caller has replaced can throw.
       failure = error as Error;
       report(null, null);
     }
   };
-  const timer = terms.timeout ? setTimeout(giveUp, terms.timeout) : undefined;
   const stdout = collect(child.stdout, terms, () => giveUp(overflowError('stdout')));
   const stderr = collect(child.stderr, terms, () => giveUp(overflowError('stderr')));
 
   const report = (code: number | null, signal: NodeJS.Signals | null): void => {
-    clearTimeout(timer);
     if (reported) return;
     reported = true;
     const [out, err] = [stdout(), stderr()];
@@ -65,6 +61,9 @@ export function reportWhenClosed(
     closeOutputs();
     report(null, null);
   });
+  return (hasBegun) => {
+    if (!reported) giveUp(undefined, hasBegun);
+  };
 }
 
 function collect(

@@ -5,7 +5,7 @@ import { shellOptions, sortArguments, toMaxBuffer } from './exec-arguments.js';
 import { type ExecCallback, reportWhenClosed } from './exec-output.js';
 import type { Exec, ExecFile } from './exec-types.js';
 import type { GuardedChild } from './guarded-child.js';
-import { spawn } from './spawn.js';
+import { spawnWith } from './spawn.js';
 
 type Options = ExecFileOptions & GuardOptions & { encoding?: string | null };
 
@@ -24,20 +24,19 @@ function execProgram(file: unknown, ...rest: unknown[]): GuardedChild {
   const { args, options, callback } = sortArguments<Options>(rest);
   // In Node, an `encoding` that is there but undefined asks for buffers.
   const encoding = 'encoding' in options ? options.encoding : 'utf8';
-  const { timeout } = options;
-  checkTimeout(timeout);
+  checkTimeout(options.timeout);
   checkNoNul('options.argv0', (options as SpawnOptions).argv0);
   const maxBuffer = toMaxBuffer(options);
   const killSignal = toKillSignal(options.killSignal);
-  // These belong to `spawn` alone, or are enforced here.
-  const unused = { stdio: undefined, detached: undefined, argv0: undefined, timeout: undefined };
+  // These belong to `spawn` alone.
+  const unused = { stdio: undefined, detached: undefined, argv0: undefined };
   const spawnOptions: SpawnOptions & GuardOptions = { ...options, ...unused };
-  const child = spawn(file as string, args, spawnOptions);
-  reportWhenClosed(child, callback, {
+  const manners = { endsAtClose: true, onTimeout: (hasBegun: boolean) => timeOut(hasBegun) };
+  const child = spawnWith(manners, file as string, args, spawnOptions);
+  const timeOut = reportWhenClosed(child, callback, {
     commandLine: [file, ...args].join(' '),
     encoding: Buffer.isEncoding(encoding as string) ? (encoding as BufferEncoding) : undefined,
     maxBuffer,
-    timeout,
     killSignal,
   });
   return child;

@@ -25,8 +25,8 @@ interface ChildState {
   guard: TreeGuard;
   detached: boolean;
   exited: Promise<ExitStatus>;
-  /** While a limit calls `kill`: its signal, which then ends the tree whichever it is. */
-  limitSignal?: number;
+  /** While a limit calls `kill`. Its signal then ends the tree, whichever it is. */
+  limit?: { signal: number; hasBegun: boolean };
 }
 
 // A property is found through a Proxy, as a WeakMap's entry is not. It holds a function, because
@@ -54,23 +54,30 @@ export function bindGuard(child: ChildProcess, state: ChildState): GuardedChild 
 
 /**
  * Runs the stop sequence with any signal. True if the leader was still running. Like Node's limits
- * it goes through `kill`, which the caller may have replaced.
+ * it goes through `kill`, which the caller may have replaced. `hasBegun`: the tree's own timeout
+ * has already sent the signal.
  */
-export function stopChild(child: ChildProcess, signal: number): boolean {
+export function stopChild(child: ChildProcess, signal: number, hasBegun = false): boolean {
   const state = stateOf(child);
-  state.limitSignal = signal;
+  state.limit = { signal, hasBegun };
   try {
     return child.kill(signal);
   } finally {
-    state.limitSignal = undefined;
+    state.limit = undefined;
   }
 }
 
+export function guardOf(child: ChildProcess): TreeGuard {
+  return stateOf(child).guard;
+}
+
 function stopTree(child: ChildProcess, signal: number): boolean {
-  const { guard } = stateOf(child);
+  const { guard, limit } = stateOf(child);
+  if (limit?.hasBegun && limit.signal === signal) return noteKilled(child, isRunning(child));
   // A released tree is no longer ours, and Node would deliver a repeated signal.
   const leaderOnly = guard.isStopping;
-  if (!guard.beginStop(signal) || leaderOnly) return signalLeader(child, signal);
+  if (!guard.beginStop({ signal, awaitsLeader: !limit }) || leaderOnly)
+    return signalLeader(child, signal);
   return noteKilled(child, isRunning(child));
 }
 
@@ -170,7 +177,7 @@ class GuardedChildProcess extends EventEmitter implements Guard {
 
   kill(this: ChildProcess, signal: NodeJS.Signals | number = 'SIGTERM'): boolean {
     const number = signalNumber(signal);
-    const ending = [signalNumber('SIGTERM'), signalNumber('SIGKILL'), stateOf(this).limitSignal];
+    const ending = [signalNumber('SIGTERM'), signalNumber('SIGKILL'), stateOf(this).limit?.signal];
     const deliver = (sent: number) => (ending.includes(sent) ? stopTree : signalLeader)(this, sent);
     const isKnownToNode = isRealNode() && Object.values(constants.signals).includes(number);
     return isKnownToNode ? killThroughNode(this, signal, deliver) : deliver(number);
@@ -190,7 +197,7 @@ class GuardedChildProcess extends EventEmitter implements Guard {
   [Symbol.dispose](): void {
     // Unlike `kill`, this leaves a released leader alone.
     const child = this as unknown as ChildProcess;
-    if (stateOf(this).guard.beginStop(signalNumber('SIGTERM'))) noteKilled(child, isRunning(child));
+    if (stateOf(this).guard.beginStop()) noteKilled(child, isRunning(child));
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

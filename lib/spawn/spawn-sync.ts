@@ -70,7 +70,8 @@ export function spawnSync(file: string, second?: unknown, third?: unknown): Resu
     detached: options.detached === true,
   };
   checkSpawnPermission();
-  if (!fallsBackToNode(call.settings)) return toResult(runBlocking(call), call, options.encoding);
+  if (!fallsBackToNode(call.settings, true))
+    return toResult(runBlocking(call), call, options.encoding);
   // The application may have put this very function in the place of Node's.
   const unguarded = syncBinding()?.spawn(toNodeRequest(call));
   if (unguarded) return toResult(unguarded, call, options.encoding);

@@ -20,10 +20,9 @@ import {
   splitArguments,
   toCommand,
   toGuardSettings,
-  toKillSignal,
 } from '../request/index.js';
 import type { ChildPlan } from '../start/index.js';
-import { enforceLimits } from './child-limits.js';
+import { ChildLimits, type TimeoutManners } from './child-limits.js';
 import { bindGuard, type GuardedChild } from './guarded-child.js';
 import { warnOfShellArguments } from './shell-warning.js';
 import { startChild } from './start-child.js';
@@ -64,13 +63,21 @@ export function spawn(
   options?: SpawnOptions & GuardOptions,
 ): GuardedChild;
 export function spawn(file: string, second?: unknown, third?: unknown): GuardedChild {
+  return spawnWith(undefined, file, second, third);
+}
+
+export function spawnWith(
+  manners: TimeoutManners | undefined,
+  file: string,
+  second: unknown,
+  third: unknown,
+): GuardedChild {
   const { args, options } = splitArguments<SpawnOptions & GuardOptions>(file, second, third);
   const command = toCommand(file, args, options);
   warnOfShellArguments(args, options.shell);
   const { timeout, signal, serialization } = options;
   checkTimeout(timeout);
   checkAbortSignal('options.signal', signal);
-  const killSignal = toKillSignal(options.killSignal);
   checkOneOf('options.serialization', serialization, [undefined, 'json', 'advanced']);
   const plan: ChildPlan = {
     ...planStdio(options.stdio),
@@ -78,27 +85,31 @@ export function spawn(file: string, second?: unknown, third?: unknown): GuardedC
     serialization,
     settings: toGuardSettings(options, FACE),
     detached: options.detached === true,
+    deadlines: timeout
+      ? { timeout, idleTimeout: 0, afterStart: true, endWithLeader: manners?.endsAtClose === true }
+      : undefined,
   };
   checkSpawnPermission();
 
-  let liftLimits: (() => void) | undefined;
-  let hasExited = false;
-  // No leftover can need the limits.
-  let isSettled = false;
+  let limits: ChildLimits | undefined;
   let resolveExited: (status: ExitStatus) => void;
   const exited = new Promise<ExitStatus>((resolve) => {
     resolveExited = resolve;
   });
-  const onEvent = ({ exit, failed, end }: NativeTreeEvent): void => {
+  const onEvent = (event: NativeTreeEvent): void => {
+    const { exit, failed } = event;
     if (exit) resolveExited(toExitStatus(exit));
     if (failed) resolveExited({ code: failed.errno, signal: null });
-    hasExited ||= exit !== undefined;
-    isSettled ||= end !== undefined || exit?.stopped === true;
-    if (hasExited && isSettled) liftLimits?.();
+    limits?.accept(event);
   };
   const { child, guard } = startChild(plan, onEvent);
   if (child.pid !== undefined && (timeout || signal)) {
-    liftLimits = enforceLimits(child, { timeout, signal, killSignal });
+    limits = new ChildLimits(child, {
+      timeout,
+      signal,
+      killSignal: plan.settings.killSignal,
+      manners,
+    });
   }
   return bindGuard(child, { guard, exited, detached: plan.detached });
 }

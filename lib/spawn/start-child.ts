@@ -1,4 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
+import type { Readable } from 'node:stream';
 import { type NativeFailure, type NativeStarted, Slot } from '../binding/index.js';
 import { ProcguardError, withCode } from '../errors/index.js';
 import {
@@ -51,6 +52,10 @@ export function startChild(
     throw error;
   } finally {
     launched.claimPipes?.();
+  }
+  for (const slot of [1, 2]) {
+    const stream = child.stdio[slot] as Readable | null;
+    stream?.once('close', () => stream.readableEnded || guard.driver?.noteClosed(slot));
   }
   const context = new ChildContext();
   onExit = (status) => context.runLast(() => finish(child, status));

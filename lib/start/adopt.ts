@@ -65,10 +65,8 @@ export function adopt(pid: number | undefined, settings: GuardSettings): TreeGua
     pid: row.pid,
     startMarker: row.startMarker,
   });
-  const { gracePeriod, label } = settings;
   const adopted = new TreeGuard(new NativeTree(id), {
-    gracePeriod,
-    label,
+    label: settings.label,
     containment: 'group',
     ownsLeader: false,
   });

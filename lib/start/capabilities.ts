@@ -53,7 +53,17 @@ const WITHOUT: Partial<Record<keyof NativeFeatures, string>> = {
   promptDetection:
     "A command that waits for input cannot be told from one that is busy: waitFor's prompt is never met.",
   pseudoTerminals: 'Pseudo-terminals cannot be made.',
+  seesRunnable:
+    'A leftover that waits for a processor or a disk looks idle: only its CPU time and output count as work.',
+  seesSaving:
+    'A member that is saving cannot be told: the default grace period does not pause for it.',
+  seesFilters:
+    'Filters cannot be told from other members: they get no extra time, and input that they leave unread is not reported.',
+  seesPrinting: 'Output that is not captured is not seen: a leftover that only prints looks idle.',
 };
+
+const NO_FACTS =
+  'Work cannot be seen: a leftover that prints nothing that is captured looks idle, and the grace period does not pause for saving.';
 
 const HIDDEN_BOOT =
   "The id of the boot is hidden: identities made here are 'unknown' to other processes, and theirs are here.";
@@ -69,6 +79,7 @@ export function capabilities(): Capabilities {
   for (const [feature, limit] of hasAddon ? Object.entries(WITHOUT) : []) {
     if (!features[feature as keyof NativeFeatures]) limits.push(limit);
   }
+  if (!hasAddon) limits.push(NO_FACTS);
   if (hasLocalScope()) limits.push(HIDDEN_BOOT);
   return {
     platform: process.platform,

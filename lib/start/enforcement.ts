@@ -14,6 +14,12 @@ export function fallBack(settings: GuardSettings, reason: ProcguardError): void 
   warnOnce('PROCGUARD_FALLBACK', message);
 }
 
+export function goUnguarded(settings: GuardSettings, reason: ProcguardError): void {
+  if (settings.containment === 'tree') throw reason;
+  const message = `The commands of spawnSync(), execSync() and execFileSync() are not guarded: a timeout signals only the command itself, and nothing ends with this process. ${reason.message}`;
+  warnOnce('PROCGUARD_FALLBACK', message, 'blocking');
+}
+
 export function checkEnforceable(binding: Addon, settings: GuardSettings): void {
   if (settings.resources && !binding.features().processTable) {
     const message =

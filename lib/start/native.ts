@@ -76,17 +76,16 @@ function neverStarted(errno: number, settings: GuardSettings, listener: TreeList
 }
 
 export function toPolicy(settings: GuardSettings, keeper = tryKeeperPath()): NativePolicy {
-  const {
-    gracePeriod,
+  const { leftovers, longestLinger, spare, resources, label = '' } = settings;
+  const { killSignal: signal, gracePeriod, stopOrder: order } = settings;
+  const keeperPath = typeof keeper === 'string' ? keeper : '';
+  const terms = {
+    stop: { signal, gracePeriod, order },
     leftovers,
     longestLinger,
-    stopOrder,
     spare,
     resources,
-    label = '',
-  } = settings;
-  const keeperPath = typeof keeper === 'string' ? keeper : '';
-  const terms = { gracePeriod, leftovers, longestLinger, stopOrder, spare, resources };
+  };
   return { ...terms, label, keeperPath, hasLibuv: isRealNode() };
 }
 

@@ -34,10 +34,10 @@ export interface Launched {
 
 export function guardOver(
   driver: TreeGuard['driver'],
-  { gracePeriod, label, containment = 'tree' }: GuardSettings,
+  { label, containment = 'tree' }: GuardSettings,
   listener?: TreeListener,
 ): TreeGuard {
-  return new TreeGuard(driver, { gracePeriod, label, containment, ownsLeader: true }, listener);
+  return new TreeGuard(driver, { label, containment, ownsLeader: true }, listener);
 }
 
 /**

@@ -1,7 +1,7 @@
 import { isShortage, type StartMode, tryAddon } from '../binding/index.js';
 import type { TreeListener } from '../guard/index.js';
 import type { GuardSettings } from '../request/index.js';
-import { fallBack } from './enforcement.js';
+import { fallBack, goUnguarded } from './enforcement.js';
 import { launch } from './native.js';
 import { startWithoutAddon } from './no-addon/child.js';
 import { checkUnsupportedOptions } from './no-addon/unsupported.js';
@@ -16,12 +16,15 @@ export function start(plan: ChildPlan, mode: StartMode, listener: TreeListener):
   return launch(tryAddon(), plan, mode, listener);
 }
 
-/** Whether there is no addon. If so, it has warned of what is lost, or thrown for what is demanded. */
-export function fallsBackToNode(settings: GuardSettings): boolean {
+/**
+ * Whether there is no addon. If so, it has warned of what is lost, or thrown for what is demanded.
+ * A call that blocks gets no guard at all.
+ */
+export function fallsBackToNode(settings: GuardSettings, blocks = false): boolean {
   const binding = tryAddon();
   // A lack of descriptors or memory fails this one command, as it would in Node.
   if (!(binding instanceof Error) || isShortage(binding)) return false;
   checkUnsupportedOptions(settings);
-  fallBack(settings, binding);
+  (blocks ? goUnguarded : fallBack)(settings, binding);
   return true;
 }

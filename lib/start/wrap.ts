@@ -8,11 +8,12 @@ import {
   toWrappedCommand,
   warnOfIgnored,
 } from '../request/index.js';
+import { signalNumber } from '../signal/index.js';
 import { checkEnforceable } from './enforcement.js';
 
 export type WrapOptions = Pick<
   GuardOptions,
-  'gracePeriod' | 'stopOrder' | 'leftovers' | 'spare' | 'resources'
+  'gracePeriod' | 'killSignal' | 'stopOrder' | 'leftovers' | 'spare' | 'resources'
 >;
 
 // Whoever spawns the wrapper decides on the terminal, and there is no guard to label.
@@ -50,10 +51,11 @@ export function wrapperFor(
   const command = tryKeeperPath();
   if (command instanceof Error) throw command;
   checkEnforceable(addon(), settings);
-  const { spare, resources } = settings;
+  const { gracePeriod, killSignal, spare, resources } = settings;
   const values = {
     host: host?.join(':'),
-    grace: Math.ceil(settings.gracePeriod),
+    grace: gracePeriod && Math.ceil(gracePeriod),
+    'kill-signal': killSignal === signalNumber('SIGTERM') ? undefined : killSignal,
     leftovers: settings.leftovers,
     'stop-order': settings.stopOrder,
     'max-memory': resources?.memoryBytes,

@@ -131,6 +131,10 @@ Napi::Value features(const Napi::CallbackInfo& info) {
   result["sparesOnHostDeath"] = found.sparesOnHostDeath;
   result["promptDetection"] = found.promptDetection;
   result["pseudoTerminals"] = found.pseudoTerminals;
+  result["seesRunnable"] = found.seesRunnable;
+  result["seesSaving"] = found.seesSaving;
+  result["seesFilters"] = found.seesFilters;
+  result["seesPrinting"] = found.seesPrinting;
   return result;
 }
 

@@ -34,10 +34,7 @@ Napi::Value toStep(Napi::Env env, const os::VisibleStop::Step& step) {
 
 Napi::Value createStop(const Napi::CallbackInfo& info) {
   const std::shared_ptr<os::VisibleStop> stop =
-      os::VisibleStop::create(toTargets(info[0].As<Napi::Object>()),
-                              {.signal = info[1].As<Napi::Number>(),
-                               .gracePeriod = toMilliseconds(info[2]),
-                               .order = toStopOrder(info[3], os::StopOrder::ParentsFirst)});
+      os::VisibleStop::create(toTargets(info[0].As<Napi::Object>()), toStopRequest(info[1]));
   return Napi::Function::New(info.Env(), [stop](const Napi::CallbackInfo& call) {
     return toStep(call.Env(), stop->advance());
   });

@@ -83,11 +83,14 @@ std::optional<TreeEvent> TreeChannel::next(std::optional<os::Milliseconds> wait)
   TreeEvent event = std::move(events_.front());
   events_.pop_front();
   if (const auto* taken = std::get_if<Output>(&event)) queuedBytes_ -= taken->bytes.size();
-  if (readingPaused_ && queuedBytes_ <= kMostQueuedBytes / 2) {
-    readingPaused_ = false;
-    lock.unlock();
-    whenStarted([](os::Tree& tree) { tree.streams().resumeOutput(); });
-  }
+  if (!readingPaused_) return event;
+  const bool resumes = queuedBytes_ <= kMostQueuedBytes / 2;
+  readingPaused_ = !resumes;
+  lock.unlock();
+  whenStarted([resumes](os::Tree& tree) {
+    tree.noteReading();
+    if (resumes) tree.streams().resumeOutput();
+  });
   return event;
 }
 

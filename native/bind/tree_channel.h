@@ -30,7 +30,7 @@ class TreeChannel final : public os::TreeSink {
 
   // An adopted tree may end with no word of its leader's exit.
   TreeChannel(const os::TreePolicy& policy, bool wantsExit)
-      : gracePeriod(policy.gracePeriod), stopOrder(policy.stopOrder), wantsExit_(wantsExit) {}
+      : politeStop(policy.stop), wantsExit_(wantsExit) {}
 
   // For a start that happens on another thread.
   void expect(const std::shared_ptr<TreeStart>& start);
@@ -60,8 +60,7 @@ class TreeChannel final : public os::TreeSink {
   bool output(int slot, std::string bytes) override;
   void inputDrained(bool open) override;
 
-  const os::Milliseconds gracePeriod;
-  const os::StopOrder stopOrder;
+  const os::StopRequest politeStop;
 
  private:
   void push(TreeEvent event);

@@ -87,7 +87,12 @@ Napi::Object toJs(Napi::Env env, const os::StopReport& report) {
     object["exceeded"] = kCaps.at(static_cast<size_t>(report.exceeded->cap));
     object["reached"] = static_cast<double>(report.exceeded->reached);
   }
-  if (report.outputCut) object["outputCut"] = true;
+  if (report.cut) {
+    Napi::Object cut = Napi::Object::New(env);
+    cut["members"] = toSummaries(env, report.cut->members);
+    cut["leftInputUnread"] = report.cut->leftInputUnread;
+    object["cut"] = cut;
+  }
   return object;
 }
 

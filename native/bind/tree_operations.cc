@@ -27,8 +27,7 @@ std::shared_ptr<os::Tree> liveTree(Info info) {
 void stopTree(Info info) {
   const auto channel = findTree(idOf(info));
   if (!channel) return;
-  const os::StopRequest request{info[1].As<Napi::Number>(), toMilliseconds(info[2]),
-                                toStopOrder(info[3], channel->stopOrder)};
+  const os::StopRequest request = toStopRequest(info[1], channel->politeStop);
   channel->end([request](os::Tree& tree) { tree.stop(request); });
 }
 
@@ -66,6 +65,10 @@ void writeTreeInput(Info info) {
   const auto bytes =
       std::make_shared<std::string>(reinterpret_cast<const char*>(view.Data()), view.ByteLength());
   act(info, [bytes](os::Tree& tree) { tree.streams().writeInput(std::move(*bytes)); });
+}
+
+void noteClosedOutput(Info info) {
+  if (const auto tree = liveTree(info)) tree->noteClosed(info[1].As<Napi::Number>());
 }
 
 void muteTree(Info info) {
@@ -111,6 +114,7 @@ void installTreeOperations(Napi::Env env, Napi::Object exports) {
   add("writeTreeInput", writeTreeInput);
   add("endTreeInput",
       [](Info info) { act(info, [](os::Tree& tree) { tree.streams().endInput(); }); });
+  add("noteClosedOutput", noteClosedOutput);
   add("muteTree", muteTree);
   add("pauseTreeOutput", pauseTreeOutput);
   add("resizeTree", resizeTree);

@@ -124,7 +124,6 @@ Napi::Array TreeOwner::observeOtherThreads(Napi::Env env) {
     Napi::Object tree = Napi::Object::New(env);
     tree["id"] = static_cast<double>(treeId);
     tree["label"] = entry.label;
-    tree["gracePeriod"] = static_cast<double>(entry.channel->gracePeriod.count());
     if (const auto started = entry.channel->current()) tree["started"] = toJs(env, *started);
     found[found.Length()] = tree;
   }

@@ -70,7 +70,7 @@ os::Deadlines toDeadlines(Napi::Value value) {
   if (!value.IsObject()) return {};
   const auto deadlines = value.As<Napi::Object>();
   return {toMilliseconds(deadlines["timeout"]), toMilliseconds(deadlines["idleTimeout"]),
-          toInteger(deadlines["signal"]), toFlag(deadlines["endWithLeader"]),
+          !toFlag(deadlines["afterStart"]), toFlag(deadlines["endWithLeader"]),
           toFlag(deadlines["fedByHost"])};
 }
 
@@ -97,9 +97,18 @@ os::Milliseconds toMilliseconds(Napi::Value value) {
       milliseconds > 0 ? static_cast<int32_t>(std::fmin(milliseconds, INT32_MAX)) : 0);
 }
 
-os::StopOrder toStopOrder(Napi::Value value, os::StopOrder otherwise) {
-  if (!value.IsString()) return otherwise;
-  return toText(value) == "together" ? os::StopOrder::Together : os::StopOrder::ParentsFirst;
+os::StopRequest toStopRequest(Napi::Value terms, os::StopRequest otherwise) {
+  const auto given = terms.As<Napi::Object>();
+  if (const Napi::Value signal = given["signal"]; signal.IsNumber())
+    otherwise.signal = toInteger(signal);
+  if (const Napi::Value grace = given["gracePeriod"]; grace.IsNumber())
+    otherwise.gracePeriod = toMilliseconds(grace);
+  if (const Napi::Value order = given["order"]; order.IsString()) {
+    otherwise.order =
+        toText(order) == "together" ? os::StopOrder::Together : os::StopOrder::ParentsFirst;
+  }
+  otherwise.awaitsLeader = toFlag(given["awaitsLeader"]);
+  return otherwise;
 }
 
 os::TerminalSize toTerminalSize(Napi::Value columns, Napi::Value rows) {
@@ -107,12 +116,10 @@ os::TerminalSize toTerminalSize(Napi::Value columns, Napi::Value rows) {
 }
 
 os::TreePolicy toTreePolicy(Napi::Object request) {
-  const os::Milliseconds gracePeriod = toMilliseconds(request["gracePeriod"]);
   const Napi::Value linger = request["longestLinger"];
-  return {.gracePeriod = gracePeriod,
+  return {.stop = toStopRequest(request["stop"]),
           .leftovers = toLeftovers(toText(request["leftovers"])),
-          .longestLinger = linger.IsNumber() ? toMilliseconds(linger) : gracePeriod,
-          .stopOrder = toStopOrder(request["stopOrder"], os::StopOrder::ParentsFirst),
+          .longestLinger = linger.IsNumber() ? std::optional(toMilliseconds(linger)) : std::nullopt,
           .spare = toSpare(request["spare"]),
           .caps = toCaps(request["resources"]),
           .deadlines = toDeadlines(request["deadlines"])};

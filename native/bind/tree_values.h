@@ -11,7 +11,8 @@ namespace procguard::bind {
 StartOrder toStartOrder(Napi::Object request);
 os::TreePolicy toTreePolicy(Napi::Object request);
 os::Milliseconds toMilliseconds(Napi::Value value);
-os::StopOrder toStopOrder(Napi::Value value, os::StopOrder otherwise);
+// What the terms leave open is taken from `otherwise`.
+os::StopRequest toStopRequest(Napi::Value terms, os::StopRequest otherwise = {});
 os::TerminalSize toTerminalSize(Napi::Value columns, Napi::Value rows);
 
 // In tree_events.cc.

@@ -85,6 +85,7 @@ void installTrees(Napi::Env env, Napi::Object exports) {
   add("streamTreeEvents", [owner](Info info) { owner->stream(idOf(info)); });
   add("observeOtherThreads", [owner](Info info) { return owner->observeOtherThreads(info.Env()); });
   add("rearmReaper", [](Info info) { os::rearmReaper(info[0].As<Napi::Number>()); });
+  add("endUnkeptTrees", [](Info) { os::endUnkeptTrees(); });
   add("describeHost", describeHost);
 }
 

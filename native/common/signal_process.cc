@@ -2,9 +2,9 @@
 
 namespace procguard::os {
 
-Status signalProcess(const ProcessRef& process, int signal) {
-  const auto handle = ProcessHandle::open(process.pid);
-  if (!handle) return handle.error();
+Result<std::unique_ptr<ProcessHandle>> openVerified(const ProcessRef& process) {
+  auto handle = ProcessHandle::open(process.pid);
+  if (!handle) return handle;
   StartMarker start{.uniqueId = process.start.uniqueId == 0 ? 0 : (*handle)->uniqueId()};
   if (start.uniqueId == 0) {
     const auto row = (*handle)->read(Detail::Marker);
@@ -12,7 +12,12 @@ Status signalProcess(const ProcessRef& process, int signal) {
     start = row->start;
   }
   if (!sameStart(start, process.start)) return Error{kNoSuchProcess, "kill"};
-  return (*handle)->signal(signal);
+  return handle;
+}
+
+Status signalProcess(const ProcessRef& process, int signal) {
+  const auto handle = openVerified(process);
+  return handle ? (*handle)->signal(signal) : handle.error();
 }
 
 }  // namespace procguard::os

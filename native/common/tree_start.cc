@@ -28,7 +28,7 @@ bool failedIn(const os::Result<os::StartedTree>& started, std::string_view step)
 
 TreeStart::TreeStart(StartOrder order, std::shared_ptr<os::TreeSink> sink)
     : order_(std::move(order)), sink_(std::move(sink)) {
-  const os::Milliseconds total = order_.request.policy.deadlines.total;
+  const os::Milliseconds total = order_.request.policy.deadlines.totalOfStart();
   if (total.count() > 0) deadline_ = Clock::now() + total;
   // Here, since another thread might get to it only after the exit handlers have run.
   if (order_.request.containment != os::Containment::Tree) os::armReaper(order_.hasLibuv);

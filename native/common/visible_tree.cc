@@ -12,15 +12,12 @@ namespace {
 constexpr Milliseconds kShortestRest{25};
 constexpr int kRestPerRefresh = 10;
 
-// It is listed as somebody's child, and nothing more can be read of it.
-bool isHidden(const ProcessRow& row) {
-  return row.start.startTime == 0 && row.start.uniqueId == 0;
-}
-
 }  // namespace
 
-bool VisibleTree::Known::refuses() const {
-  return failure && isRefusal(*failure);
+policy::Terms termsOf(const Targets& targets) {
+  policy::Terms terms;
+  for (const Member& seed : targets.seeds) terms.leaders.push_back(seed.process);
+  return terms;
 }
 
 VisibleTree::VisibleTree(const Targets& targets) : withDescendants_(targets.withDescendants) {
@@ -29,6 +26,7 @@ VisibleTree::VisibleTree(const Targets& targets) : withDescendants_(targets.with
     excluded_.erase(seed.process.pid);
     admit({.pid = seed.process.pid, .name = seed.name, .start = seed.process.start});
   }
+  members_ = roster_.rows();
 }
 
 void VisibleTree::refresh() {
@@ -36,18 +34,12 @@ void VisibleTree::refresh() {
   const auto parents = parentsOfStrangers();
   // Parents come first, so a walk spares most members a read of their own.
   std::unordered_set<Pid> read;
-  for (auto member = members_.begin(); member != members_.end();) {
-    const Pid pid = member->row.pid;
-    if (!read.contains(pid)) {
-      if (!verify(*member)) {
-        member = retire(member);
-        continue;
-      }
-      const bool mayLead = withDescendants_ && (!parents || parents->contains(pid));
-      if (mayLead && !isHidden(member->row)) walkFrom(member->row.ref(), read);
-    }
-    ++member;
+  for (const ProcessRow& member : parentsFirst(*withoutZombies(roster_.rows()))) {
+    if (read.contains(member.pid) || !roster_.isAlive(member.pid)) continue;
+    const bool mayLead = withDescendants_ && (!parents || parents->contains(member.pid));
+    if (mayLead && !isHidden(member.ref())) walkFrom(member.ref(), read);
   }
+  members_ = parentsFirst(*withoutZombies(roster_.rows()));
   const auto now = std::chrono::steady_clock::now();
   nextRefresh_ =
       now + std::max<decltype(now - began)>(kShortestRest, kRestPerRefresh * (now - began));
@@ -58,63 +50,39 @@ void VisibleTree::refreshIfDue() {
 }
 
 bool VisibleTree::takeIn(const ProcessRow& orphan) {
-  if (isExcluded(orphan) || orphan.state == ProcessState::Zombie) return false;
-  const size_t before = members_.size();
-  admit(orphan);
-  return members_.size() > before;
+  return !isExcluded(orphan) && orphan.state != ProcessState::Zombie && admit(orphan);
 }
 
-const VisibleTree::Known* VisibleTree::firstAlive(const Test& test) {
-  for (auto member = members_.begin(); member != members_.end();) {
-    if (!verify(*member)) {
-      member = retire(member);
-    } else if (!test || test(*member)) {
-      return &*member;
-    } else {
-      ++member;
-    }
+void VisibleTree::signal(const Rows& members, int signal, bool kills) {
+  for (const ProcessRow& member : members) {
+    const Status sent = signalProcess(member.ref(), signal);
+    failures_.erase(member.pid);
+    if (!sent) failures_[member.pid] = sent.error();
+    if (sent && kills) killed_.insert(member.pid);
+    forced_ = forced_ || (sent && kills);
   }
-  return nullptr;
 }
 
-void VisibleTree::signal(Pid member, int signal, bool kills) {
-  const auto found = byPid_.find(member);
-  if (found == byPid_.end()) return;
-  Known& known = *found->second;
-  const Status sent = signalProcess(known.row.ref(), signal);
-  known.failure = sent ? std::nullopt : std::optional(sent.error());
-  if (sent && kills) known.killed = forced_ = true;
-}
-
-void VisibleTree::signalAll(int signal, bool kills) {
-  for (const Known& member : members_) this->signal(member.row.pid, signal, kills);
+bool VisibleTree::refuses(const ProcessRow& member) const {
+  const auto failure = failures_.find(member.pid);
+  return failure != failures_.end() && isRefusal(failure->second);
 }
 
 StopReport VisibleTree::report() {
-  firstAlive([](const Known&) { return false; });
-  StopReport result{.stopped = gone_, .forced = forced_, .unverified = doubt_};
-  for (const Known& member : members_) {
-    result.survivors.push_back({member.row.ref(), member.name});
-  }
+  StopReport result{.forced = forced_, .unverified = doubt_};
+  roster_.firstAlive([&](const ProcessRow& row) {
+    result.survivors.push_back({row.ref(), row.name});
+    return false;
+  });
+  result.stopped = roster_.seenExcept(result.survivors);
   return result;
 }
 
 Broadcast VisibleTree::broadcast() const {
-  const auto missed = std::find_if(members_.begin(), members_.end(), [](const Known& member) {
-    return member.failure && member.failure->code != kNoSuchProcess;
-  });
-  return {missed == members_.end() ? std::nullopt : missed->failure, doubt_, unreadable_};
-}
-
-// False only if it is proven gone. An exec is no exit.
-bool VisibleTree::verify(Known& member) {
-  auto row = readProcess(member.row.pid, Detail::Marker);
-  if (!row) return row.error().code != kNoSuchProcess;
-  if (row->state == ProcessState::Zombie) return false;
-  if (isHidden(member.row)) return true;
-  if (!sameStart(member.row.start, row->start)) return false;
-  admit(std::move(*row));
-  return true;
+  const auto missed = std::ranges::find_if(
+      failures_, [](const auto& failure) { return failure.second.code != kNoSuchProcess; });
+  return {missed == failures_.end() ? std::nullopt : std::optional(missed->second), doubt_,
+          unreadable_};
 }
 
 void VisibleTree::walkFrom(const ProcessRef& root, std::unordered_set<Pid>& read) {
@@ -143,13 +111,11 @@ std::optional<std::unordered_set<Pid>> VisibleTree::parentsOfStrangers() const {
   if (!table) return std::nullopt;
   std::unordered_set<Pid> parents;
   for (const ProcessRow& row : *table) {
-    const auto known = byPid_.find(row.pid);
-    const bool isMember = known != byPid_.end() && sameStart(known->second->row.start, row.start);
-    if (!isMember && row.state != ProcessState::Zombie) parents.insert(row.ppid);
+    if (!roster_.contains(row.ref()) && row.state != ProcessState::Zombie) parents.insert(row.ppid);
   }
   // One walk from further up serves several.
   for (auto member = members_.rbegin(); member != members_.rend(); ++member) {
-    if (parents.contains(member->row.pid)) parents.insert(member->row.ppid);
+    if (parents.contains(member->pid)) parents.insert(member->ppid);
   }
   return parents;
 }
@@ -159,27 +125,13 @@ bool VisibleTree::isExcluded(const ProcessRow& row) const {
   return found != excluded_.end() && sameStart(found->second, row.start);
 }
 
-void VisibleTree::admit(ProcessRow row) {
-  if (const auto found = byPid_.find(row.pid); found != byPid_.end()) {
-    Known& known = *found->second;
-    if (isHidden(row)) return;
-    if (isHidden(known.row) || sameStart(known.row.start, row.start)) {
-      if (known.name.empty()) known.name = row.name;
-      known.row = std::move(row);
-      return;
-    }
-    retire(found->second);
-  }
-  Known added{.row = std::move(row)};
-  added.name = added.row.name;
-  const auto entry = members_.insert(members_.end(), std::move(added));
-  byPid_[entry->row.pid] = entry;
-}
-
-VisibleTree::Entry VisibleTree::retire(Entry member) {
-  gone_.push_back({member->row.ref(), member->name});
-  byPid_.erase(member->row.pid);
-  return members_.erase(member);
+// What was known of an earlier owner of the pid does not hold for a new one.
+bool VisibleTree::admit(ProcessRow row) {
+  const Pid pid = row.pid;
+  if (!roster_.enrol(std::move(row))) return false;
+  failures_.erase(pid);
+  killed_.erase(pid);
+  return true;
 }
 
 }  // namespace procguard::os

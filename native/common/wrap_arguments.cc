@@ -9,9 +9,6 @@
 namespace procguard {
 namespace {
 
-// The same on every platform that we run on, and in our emulation of signals on Windows.
-constexpr int kWrapTermSignal = 15;
-
 template <typename Number>
 bool readPositive(std::string_view text, Number& number) {
   return text::parseNumber(text, number) && number > 0;
@@ -46,7 +43,8 @@ bool readOption(std::string_view name, std::string_view value, WrapArguments& in
   os::TreePolicy& policy = into.policy;
   if (name == "--host") return readHost(value, into.host.emplace());
   if (name == "--parent") return readPositive(value, into.run.parent.emplace());
-  if (name == "--grace") return readMilliseconds(value, policy.gracePeriod);
+  if (name == "--grace") return readMilliseconds(value, policy.stop.gracePeriod.emplace());
+  if (name == "--kill-signal") return readPositive(value, policy.stop.signal);
   if (name == "--timeout") return readMilliseconds(value, policy.deadlines.total);
   if (name == "--max-memory") return readPositive(value, policy.caps.memoryBytes);
   if (name == "--max-processes") return readPositive(value, policy.caps.processes);
@@ -56,7 +54,7 @@ bool readOption(std::string_view name, std::string_view value, WrapArguments& in
     return readChoice(value, {"stop", "keep", "release"}, policy.leftovers);
   if (name == "--report") return readChoice(value, {"nothing", "caps", "all"}, into.reporting);
   return name == "--stop-order" &&
-         readChoice(value, {"parents-first", "together"}, policy.stopOrder);
+         readChoice(value, {"parents-first", "together"}, policy.stop.order);
 }
 
 bool readWrapWord(std::string_view word, WrapArguments& into) {
@@ -85,8 +83,6 @@ std::variant<WrapArguments, std::string> parseWrapArguments(std::span<const std:
     return "leftovers cannot be kept: there is no process to keep them for";
   }
   arguments.command.assign(word + 1, words.end());
-  policy.longestLinger = policy.gracePeriod;
-  policy.deadlines.signal = kWrapTermSignal;
   policy.deadlines.endWithLeader = true;
   return arguments;
 }

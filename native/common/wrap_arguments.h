@@ -27,13 +27,15 @@ struct RunManners {
   bool stopOnTerm = false;
 };
 
-// --report=nothing|caps|all. What the wrapper says on stderr about how the tree ended.
+// --report=nothing|caps|all. What the wrapper says on stderr about how the tree ended. With `caps`,
+// it also names leftovers that were cut short, if it still has stderr.
 enum class Reporting : uint8_t { Nothing, Caps, All };
 
 struct WrapArguments {
   // --host=PID:START_TIME:UNIQUE_ID. The tree ends when this process does.
   std::optional<os::ProcessRef> host;
-  // --grace=MS, --leftovers=stop|keep|release, --stop-order=parents-first|together,
+  // --grace=MS, --kill-signal=NUMBER, --leftovers=stop|keep|release,
+  // --stop-order=parents-first|together,
   // --spare-daemons, --spare=NAME (repeatable), --max-memory=BYTES, --max-processes=COUNT,
   // --max-cpu=MS and --timeout=MS.
   os::TreePolicy policy;

@@ -37,6 +37,12 @@ std::string nameMembers(const std::vector<os::Member>& members) {
   return text;
 }
 
+std::string describeCut(const os::Cut& cut) {
+  return "Output was cut: stopped " + nameMembers(cut.members) +
+         (cut.leftInputUnread ? " with input unread. Have the command wait for its filters"
+                              : " at work. Raise the grace period, or have the command wait");
+}
+
 }  // namespace
 
 std::string describeTimeout(const WrapArguments& arguments) {
@@ -55,8 +61,9 @@ std::vector<std::string> describeEnd(const os::StopReport& report, const WrapArg
     if (stoppedLeftovers && !report.stopped.empty()) {
       lines.push_back("Stopped what the command left running: " + nameMembers(report.stopped));
     }
-    if (report.outputCut) lines.emplace_back("Output was cut: a leftover was still writing");
   }
+  if (report.cut && arguments.reporting != Reporting::Nothing)
+    lines.push_back(describeCut(*report.cut));
   if (arguments.reporting == Reporting::All && !report.unverified.empty()) {
     lines.push_back("The tree was not seen empty: " + report.unverified);
   }

@@ -17,6 +17,9 @@ Features features() {
       .sparesOnHostDeath = readable,
       .promptDetection = posix::canSeeInputWaits(),
       .pseudoTerminals = true,
+      .seesRunnable = readable,
+      .seesSaving = readable,
+      .seesFilters = readable,
   };
 }
 

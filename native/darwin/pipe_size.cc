@@ -14,6 +14,11 @@ bool growPipe(int, size_t) {
   return false;
 }
 
+// Half of a terminal's output queue, and of a pipe that has not grown.
+size_t fewestBytesToFill(int descriptor) {
+  return isatty(descriptor) != 0 ? 512 : 8192;
+}
+
 size_t unreadOutputIn(int descriptor) {
   int count = 0;
   // Both ends of a terminal answer as the slave would, for which FIONREAD means typed input.

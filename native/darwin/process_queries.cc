@@ -46,6 +46,11 @@ bool stillHoldsPid(const os::ProcessRef& process) {
   return static_cast<bool>(darwin::readHolder(process));
 }
 
+bool isRunning(os::Pid pid) {
+  const auto task = darwin::readInfo<proc_taskinfo>(pid, PROC_PIDTASKINFO);
+  return task && task->pti_numrunning > 0;
+}
+
 size_t readChildren(os::Pid parent, os::Pid* children, size_t capacity) {
   const int bytes = proc_listpids(PROC_PPID_ONLY, static_cast<uint32_t>(parent), children,
                                   static_cast<int>(capacity * sizeof(os::Pid)));

@@ -31,10 +31,6 @@ std::optional<CpuTime> peekOwnCpu(os::Pid pid) {
   return fromMachTicks(info->ri_user_time + info->ri_system_time);
 }
 
-std::optional<ProcessorTurns> readProcessorTurns(os::Pid) {
-  return std::nullopt;
-}
-
 CpuTime readZombieCpu(const os::ProcessRef& zombie) {
   const auto info = readResourceUsage(zombie.pid);
   if (!info || !darwin::readHolder(zombie)) return CpuTime(0);

@@ -26,6 +26,9 @@ Features features() {
   found.sparesOnHostDeath = found.processTable;
   found.promptDetection = posix::canSeeInputWaits();
   found.pseudoTerminals = true;
+  found.seesRunnable = found.seesFilters = found.processTable;
+  found.seesSaving = found.seesPrinting =
+      !isDisabled("io-file") && procfs::openFile("/proc/self/io");
   return found;
 }
 

@@ -2,6 +2,7 @@
 
 #include <sys/ioctl.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "linux/proc_files.h"
@@ -22,6 +23,12 @@ bool growPipe(int pipe, size_t bytes) {
   // With 64 KiB pages a pipe starts larger than anything that we ask for.
   return fcntl(pipe, F_GETPIPE_SZ) < static_cast<int>(bytes) &&
          fcntl(pipe, F_SETPIPE_SZ, static_cast<int>(bytes)) > 0;
+}
+
+// A write that does not fit into a pipe's last page begins a new one. A terminal shows 4,095 bytes.
+size_t fewestBytesToFill(int descriptor) {
+  constexpr int kTerminalBytes = 4096;
+  return static_cast<size_t>(std::max(fcntl(descriptor, F_GETPIPE_SZ), kTerminalBytes)) / 2;
 }
 
 size_t unreadOutputIn(int descriptor) {

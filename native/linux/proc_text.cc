@@ -13,6 +13,7 @@ using text::takeWord;
 
 constexpr size_t kNotFound = std::string_view::npos;
 constexpr uint64_t kExitingFlag = 0x4;
+constexpr uint64_t kSignaledFlag = 0x400;
 constexpr uint64_t kKernelThreadFlag = 0x200000;
 
 // Numbered as in proc(5).
@@ -76,6 +77,8 @@ std::optional<Stat> parseStat(std::string_view text) {
   stat.state = toState(fields[kState][0], stat.threads);
   stat.cpuTicks += systemTicks;
   stat.kernelThread = (flags & kKernelThreadFlag) != 0;
+  stat.waitsForDisk = fields[kState][0] == 'D';
+  stat.diesOfSignal = (flags & kSignaledFlag) != 0;
   stat.exiting = (flags & kExitingFlag) != 0;
   stat.isProcess = exitSignal != -1 && stat.pgid != -1;
   stat.endsSilently = exitSignal == 0;

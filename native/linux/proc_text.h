@@ -25,6 +25,9 @@ struct Stat {
   uint64_t startTicks = 0;
   uint64_t rssPages = 0;
   bool kernelThread = false;
+  bool waitsForDisk = false;
+  // It has taken a fatal signal, which ends all of its threads.
+  bool diesOfSignal = false;
   // The first thread has begun to exit. The others may live on.
   bool exiting = false;
   // /proc answers for thread ids too, and for a task that is just being released.

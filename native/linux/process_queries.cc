@@ -71,6 +71,13 @@ bool stillHoldsPid(const os::ProcessRef& process) {
   return pin && checkHolder(process, *pin);
 }
 
+bool isRunning(os::Pid pid) {
+  if (!procfs::checkMount()) return false;
+  procfs::StatBuffer buffer;
+  const auto stat = procfs::readStatOf(pid, buffer);
+  return stat && stat->state == os::ProcessState::Running;
+}
+
 size_t readChildren(os::Pid parent, os::Pid* children, size_t capacity) {
   size_t count = 0;
   static_cast<void>(forEachChildByAnyMeans(parent, [&](os::Pid child) {

@@ -61,18 +61,6 @@ CpuTime fromTicks(uint64_t ticks) {
   return std::chrono::milliseconds(ticks * procfs::kMillisecondsPerTick);
 }
 
-std::optional<ProcessorTurns> readSchedstat(os::Pid pid) {
-  std::array<char, 64> buffer;
-  auto fields = procfs::readStart(procfs::Path("/proc/", pid, "/schedstat").get(), buffer);
-  uint64_t ran = 0;
-  uint64_t waited = 0;
-  if (!fields || !text::parseNumber(text::takeWord(*fields), ran) ||
-      !text::parseNumber(text::takeWord(*fields), waited)) {
-    return std::nullopt;
-  }
-  return ProcessorTurns{CpuTime(ran), CpuTime(waited)};
-}
-
 }  // namespace
 
 std::optional<CpuTime> peekOwnCpu(os::Pid pid) {
@@ -100,14 +88,6 @@ os::Result<ProcessUsage> readProcessUsage(const os::ProcessRef& process) {
                       .reapedCpu = fromTicks(live->counters.reapedCpuTicks),
                       .memoryBytes = live->stat.rssPages * getpagesize(),
                       .faultedBytes = live->counters.pageFaults * getpagesize()};
-}
-
-std::optional<ProcessorTurns> readProcessorTurns(os::Pid pid) {
-  if (os::isDisabled("schedstat")) return std::nullopt;
-  // A kernel that keeps no such account may say zero, as any does of a process that has yet to run.
-  const auto hasRun = [](const auto& turns) { return turns && turns->ran > CpuTime(0); };
-  const auto turns = readSchedstat(pid);
-  return hasRun(turns) || hasRun(readSchedstat(getpid())) ? turns : std::nullopt;
 }
 
 os::Result<uint64_t> readMemoryShare(const os::ProcessRef& process) {

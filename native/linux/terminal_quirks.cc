@@ -6,4 +6,6 @@ std::string_view echoOfEndOfFile() {
   return {};
 }
 
+void restartOutput(int) {}
+
 }  // namespace procguard::posix

@@ -28,14 +28,20 @@ struct Features {
   // It can be told that a process is waiting for input.
   bool promptDetection = false;
   bool pseudoTerminals = false;
+  // Which of os/process_facts.h can be had: being runnable, storage, input, and printing.
+  bool seesRunnable = false;
+  bool seesSaving = false;
+  bool seesFilters = false;
+  bool seesPrinting = false;
 };
 
 Features features();
 
 // Whether PROCGUARD_DISABLE, a comma-separated list read once, names this mechanism. It forces the
 // fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper", "backstop",
-// "syscall-file", "smaps-rollup", "sock-diag", "cpu-clocks", "schedstat", "signal-marks", on macOS
-// "audit-token", and on Windows "host-descriptors" and "command-line-query".
+// "syscall-file", "smaps-rollup", "sock-diag", "cpu-clocks", "io-file", "stops-at-exit",
+// "signal-marks", on macOS "audit-token", and on Windows "host-descriptors" and
+// "command-line-query".
 bool isDisabled(std::string_view mechanism);
 // That list. Other threads must not call getenv, which races with writes to `process.env`.
 const std::string& disabledMechanisms();

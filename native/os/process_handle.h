@@ -27,7 +27,9 @@ class ProcessHandle {
   virtual Status signalGroup(int signal) const = 0;
 };
 
-// Pins, checks the start marker, and signals. Fails with kNoSuchProcess if the pid changed hands.
+// Both pin the process and check its start marker. They fail with kNoSuchProcess if the pid changed
+// hands.
+Result<std::unique_ptr<ProcessHandle>> openVerified(const ProcessRef& process);
 Status signalProcess(const ProcessRef& process, int signal);
 
 }  // namespace procguard::os

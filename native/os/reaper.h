@@ -7,6 +7,10 @@ namespace procguard::os {
 // repeat. With `hasLibuv`, the hook has libuv restore the terminal before the host dies.
 void armReaper(bool hasLibuv);
 
+// What the hook of the exit does, for a runtime that runs no such hooks. It blocks for some seconds
+// at most, and no further tree can be started.
+void endUnkeptTrees();
+
 // Takes `signal` back after the host has stopped handling it.
 void rearmReaper(int signal);
 

@@ -87,8 +87,8 @@ class Tree {
  public:
   virtual ~Tree() = default;
 
-  // The signal and SIGCONT to every member, then SIGKILL after the grace period until none is left.
-  // A later call can only shorten the wait. Does nothing once the tree has ended.
+  // As policy/life.h describes. A later call can only shorten the wait. Does nothing once the tree
+  // has ended.
   virtual void stop(StopRequest request) = 0;
   // A stop with no grace, which takes effect even if the host ends right after the call.
   virtual void kill() = 0;
@@ -103,8 +103,12 @@ class Tree {
   virtual Result<std::vector<ProcessRow>> members() = 0;
   virtual Result<Usage> usage() = 0;
 
-  // See TreeClock::attend.
+  // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
   virtual void attend(bool owesInput) = 0;
+  // The sink has asked for a pause, and is working through its output: slow, and not blocked.
+  virtual void noteReading() = 0;
+  // The host has closed its end of this Pipe slot, whose writers are to meet a closed pipe.
+  virtual void noteClosed(int /*slot*/) {}
 
   virtual TreeStreams& streams() = 0;
 };

@@ -2,20 +2,19 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "os/event_thread.h"
+#include "os/signals.h"
 
 namespace procguard::os {
 
 // What becomes of descendants that outlive the leader. Stop lets them linger first.
 enum class Leftovers : uint8_t { Stop, Keep, Release };
 
-// How long leftovers may be silent before they are stopped.
-inline constexpr Milliseconds kLinger{250};
-
-// With ParentsFirst, a member that handles SIGTERM gets the chance to stop its own descendants.
+// With ParentsFirst, a member that survives SIGTERM gets the chance to stop its own descendants.
 enum class StopOrder : uint8_t { ParentsFirst, Together };
 
 // Who is let go, with their descendants, when the tree ends. Never the leader.
@@ -37,34 +36,39 @@ struct Caps {
   bool any() const { return memoryBytes != 0 || processes != 0 || cpuMs != 0; }
 };
 
-// Zero is none. `total` counts from the call of startTree, `idle` from the start or last output.
+// Zero is none. `total` counts from the start, and `idle` from that or the last output.
 struct Deadlines {
   Milliseconds total{0};
   Milliseconds idle{0};
-  // For the stop that a deadline starts.
-  int signal = 0;
+  // `total` counts from the call of startTree, and a start that stalls is given up at it.
+  bool coversStart = true;
   // Otherwise they hold for as long as any member runs.
   bool endWithLeader = false;
   // The input comes from the host's event loop, which must then call Tree::attend.
   bool fedByHost = false;
-};
 
-struct TreePolicy {
-  // Applies to leftovers, to deadlines, and when the host ends.
-  Milliseconds gracePeriod{0};
-  Leftovers leftovers = Leftovers::Keep;
-  // How long leftovers that go on writing may linger in all. Less than kLinger counts as that.
-  Milliseconds longestLinger{0};
-  StopOrder stopOrder = StopOrder::ParentsFirst;
-  Spare spare;
-  Caps caps;
-  Deadlines deadlines;
+  Milliseconds totalOfStart() const { return coversStart ? total : Milliseconds(0); }
 };
 
 struct StopRequest {
-  int signal = 0;
-  Milliseconds gracePeriod{0};
+  // The polite one.
+  int signal = kTerminate;
+  // Exact if given. The default runs on a clock that pauses.
+  std::optional<Milliseconds> gracePeriod;
   StopOrder order = StopOrder::ParentsFirst;
+  // It stands for Node's kill(), which has no deadline.
+  bool awaitsLeader = false;
+};
+
+struct TreePolicy {
+  // For leftovers, for deadlines, and when the host ends.
+  StopRequest stop;
+  Leftovers leftovers = Leftovers::Keep;
+  // How long leftovers are waited for, in place of what follows from the grace period.
+  std::optional<Milliseconds> longestLinger;
+  Spare spare;
+  Caps caps;
+  Deadlines deadlines;
 };
 
 }  // namespace procguard::os

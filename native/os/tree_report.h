@@ -37,6 +37,13 @@ struct Excess {
 
 enum class Deadline : uint8_t { Total, Idle };
 
+// Leftovers that were stopped before they had finished.
+struct Cut {
+  std::vector<Member> members;
+  // They are filters, and idle. Otherwise they were at work.
+  bool leftInputUnread = false;
+};
+
 struct StopReport {
   // Those that a stop was aimed at and that are now gone. Empty if the tree ended by itself.
   std::vector<Member> stopped;
@@ -47,8 +54,7 @@ struct StopReport {
   std::string unverified;
   // The cap for which the tree was killed.
   std::optional<Excess> exceeded;
-  // Leftovers were still writing when their time to linger ran out.
-  bool outputCut = false;
+  std::optional<Cut> cut;
 };
 
 // Each optional part but `usage` is reported at most once, in this order, and in one update if they

@@ -49,7 +49,7 @@ void CapturedOutput::readToEnd(std::function<void()> callback) {
 std::chrono::steady_clock::time_point CapturedOutput::lastActivity() {
   // After the host was suspended, a timer may run before the pipe is read.
   if (!paused_) flush();
-  return paused_ ? std::chrono::steady_clock::now() : lastActivity_;
+  return lastActivity_;
 }
 
 void CapturedOutput::detach() {

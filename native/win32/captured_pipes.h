@@ -22,8 +22,9 @@ class CapturedOutput : public std::enable_shared_from_this<CapturedOutput> {
   void flush();
   // Delivers the rest without pausing, and calls back when the last writer has closed the pipe.
   void readToEnd(std::function<void()> callback);
-  // When there last was output. A writer that waits for us counts as writing.
+  // When output was last taken, or wanted again.
   std::chrono::steady_clock::time_point lastActivity();
+  bool isPaused() const { return paused_; }
   // From now on output is read and dropped, so that those who write it can go on.
   void detach();
 

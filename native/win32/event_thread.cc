@@ -175,7 +175,7 @@ class Wait final : public os::Subscription {
   HANDLE wait_ = nullptr;
 };
 
-bool hasExited(const os::ProcessRef& process) {
+bool isZombieOrGone(const os::ProcessRef& process) {
   const auto row = os::readProcess(process.pid, os::Detail::Marker);
   if (!row) return row.error().code == os::kNoSuchProcess;
   return row->state == os::ProcessState::Zombie ||
@@ -197,7 +197,7 @@ std::unique_ptr<os::Subscription> os::onExit(const ProcessRef& process,
   auto opened = win32::openProcess(process);
   if (opened) return win32::onSignaled(win32::share(std::move(*opened)), std::move(callback));
   return std::make_unique<Timer>(
-      Milliseconds{}, Entry{std::move(callback), [process] { return hasExited(process); }});
+      Milliseconds{}, Entry{std::move(callback), [process] { return isZombieOrGone(process); }});
 }
 
 void win32::post(std::function<void()> task) {

@@ -11,7 +11,9 @@ Features features() {
           .processTable = true,
           .completeTrees = true,
           .kernelBackstop = true,
-          .pseudoTerminals = win32::hasPseudoConsoles()};
+          .pseudoTerminals = win32::hasPseudoConsoles(),
+          .seesSaving = true,
+          .seesPrinting = true};
 }
 
 }  // namespace procguard::os

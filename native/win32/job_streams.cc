@@ -38,10 +38,13 @@ void JobStreams::hangUp() const {
   if (hasTerminal()) captured_.terminal->hangUp();
 }
 
-std::chrono::steady_clock::time_point JobStreams::lastOutput() const {
-  std::chrono::steady_clock::time_point last;
-  for (const auto& output : captured_.outputs) last = std::max(last, output->lastActivity());
-  return last;
+JobStreams::Activity JobStreams::activity() const {
+  Activity all;
+  for (const auto& output : captured_.outputs) {
+    all.lastTaken = std::max(all.lastTaken, output->lastActivity());
+    all.isPaused = all.isPaused || output->isPaused();
+  }
+  return all;
 }
 
 void JobStreams::deliver(os::TreeUpdate update) {

@@ -20,10 +20,16 @@ class JobStreams final : public os::TreeStreams, public std::enable_shared_from_
   os::Status resize(os::TerminalSize size) override;
 
   bool hasTerminal() const { return captured_.terminal != nullptr; }
+  bool capturesOutput() const { return !captured_.outputs.empty(); }
   void hangUp() const;
 
   // The rest is called on the event thread.
-  std::chrono::steady_clock::time_point lastOutput() const;
+  struct Activity {
+    std::chrono::steady_clock::time_point lastTaken;
+    // The sink wants no more for now, so a writer may be waiting.
+    bool isPaused = false;
+  };
+  Activity activity() const;
   // After all output that came before it.
   void deliver(os::TreeUpdate update);
 

@@ -1,4 +1,4 @@
-// The tree's interface, and its life until a stop. job_tree_stop.cc has the stop sequence.
+// The tree's interface, and its life. job_tree_stop.cc has what a stop sends.
 #include "win32/job_tree.h"
 
 #include "os/process_table.h"
@@ -6,6 +6,24 @@
 #include "win32/signals.h"
 
 namespace procguard::win32 {
+namespace {
+
+constexpr os::Milliseconds kMemberPollInterval{50};
+
+// A console event reaches all who are on the console, so there is no order.
+os::StopRequest together(os::StopRequest request) {
+  request.order = os::StopOrder::Together;
+  return request;
+}
+
+policy::Terms termsOf(const TreeParts& parts) {
+  policy::Terms terms{parts.policy, {parts.leader.process}};
+  terms.policy.stop = together(parts.policy.stop);
+  terms.patience = policy::kPatienceOnWindows;
+  return terms;
+}
+
+}  // namespace
 
 std::shared_ptr<JobTree> JobTree::start(TreeParts parts) {
   auto tree = std::make_shared<JobTree>(std::move(parts));
@@ -17,17 +35,23 @@ std::shared_ptr<JobTree> JobTree::start(TreeParts parts) {
 }
 
 JobTree::JobTree(TreeParts parts)
-    : policy_(std::move(parts.policy)),
-      interruption_(std::move(parts.interruption)),
+    : interruption_(std::move(parts.interruption)),
       streams_(std::make_shared<JobStreams>(std::move(parts.captured), std::move(parts.sink))),
+      unverified_(std::move(parts.unverified)),
       leader_(parts.leader.handle),
-      members_(std::move(parts.jobs), parts.leader, policy_.spare),
-      clock_(policy_, Clock::now()),
-      report_{.unverified = std::move(parts.unverified)} {}
+      members_(std::move(parts.jobs), parts.leader, parts.policy.spare),
+      driver_(*this, termsOf(parts),
+              streams_->capturesOutput()
+                  ? LifeDriver::SampleOutput([this](auto& look) { sampleOutput(look); })
+                  : nullptr),
+      gracePeriod_(parts.policy.stop.gracePeriod) {}
 
 void JobTree::stop(os::StopRequest request) {
   const std::lock_guard lock(mutex_);
-  beginStop(request.signal, request.gracePeriod);
+  if (hasEnded_) return;
+  if (!driver_.isStopping()) gracePeriod_ = request.gracePeriod;
+  driver_.stop(together(request));
+  drive();
   post(later());
 }
 
@@ -37,7 +61,7 @@ void JobTree::kill() {
 
 void JobTree::release() {
   const std::lock_guard lock(mutex_);
-  letGo();
+  dissolve();
   post(later());
 }
 
@@ -54,7 +78,9 @@ bool JobTree::signalMembers(int signal) {
   const std::lock_guard lock(mutex_);
   if (const auto live = members_.live(); live && live->empty()) return false;
   if (!isFatal(signal)) return signal == 0;
-  ask(signal);
+  if (signal == kSigKill) driver_.stop({kSigKill});
+  if (signal != kSigKill) ask(signal);
+  drive();
   post(later());
   return true;
 }
@@ -79,7 +105,12 @@ os::Result<os::Usage> JobTree::usage() {
 
 void JobTree::attend(bool owesInput) {
   const std::lock_guard lock(mutex_);
-  clock_.attend(owesInput, Clock::now());
+  driver_.attend(owesInput);
+}
+
+void JobTree::noteReading() {
+  const std::lock_guard lock(mutex_);
+  driver_.noteRead();
 }
 
 std::function<void()> JobTree::later(Step step) {
@@ -87,32 +118,37 @@ std::function<void()> JobTree::later(Step step) {
 }
 
 void JobTree::advance(Step step) {
-  const Clock::time_point lastOutput = streams_->lastOutput();
-  os::TreeUpdate update;
+  const JobStreams::Activity output = streams_->activity();
   std::unique_lock lock(mutex_);
+  output_ = output;
   if (step != nullptr) (this->*step)();
-  if (leader_ && !leaderRuns()) noteExit(update);
-  if (!endReported_) update.end = endOrKeepWatching();
-  if (phase_ == Phase::Running) {
-    clock_.noteOutput(lastOutput);
-    obeyClock(update);
-  }
+  drive();
+  os::TreeUpdate update = std::exchange(unreported_, {});
   if (update.exit || update.end) update.usage = meter_.read(members_);
-  if (update.end) {
-    endReported_ = true;
-    members_.close();
-  }
+  if (update.end) members_.close();
   lock.unlock();
   if (!update.isEmpty()) streams_->deliver(std::move(update));
 }
 
-void JobTree::noteExit(os::TreeUpdate& update) {
-  update.exit = exitStatus();
-  update.leaderWasStopped = leaderWasStopped_;
+void JobTree::drive() {
+  if (leader_ && !leaderRuns()) noteExit();
+  if (hasEnded_) return;
+  driver_.advance(unreported_);
+  if (unreported_.end) return finish();
+  const auto wake = driver_.nextWake();
+  pending_.wake = wake ? os::after(*wake, later()) : nullptr;
+  if (leader_) return;
+  pending_.member =
+      awaited_ ? onSignaled(awaited_, later()) : os::after(kMemberPollInterval, later());
+}
+
+void JobTree::noteExit() {
+  unreported_.exit = exitStatus();
+  unreported_.leaderWasStopped = driver_.hasStoppedLeader();
   leaderWait_ = nullptr;
   leader_ = nullptr;
-  clock_.noteLeaderExit(Clock::now());
-  if (policy_.leftovers == os::Leftovers::Release) letGo();
+  driver_.noteLeaderExit();
+  if (driver_.policy().leftovers == os::Leftovers::Release) dissolve();
 }
 
 // Windows has only exit codes. One that our own request or termination explains is its signal.
@@ -124,36 +160,36 @@ os::ExitStatus JobTree::exitStatus() const {
   return {.code = code};
 }
 
-void JobTree::obeyClock(os::TreeUpdate& update) {
-  const Clock::time_point now = Clock::now();
-  clock_.look(now);
-  update.timedOut = clock_.expired(now);
-  if (update.timedOut) {
-    beginStop(policy_.deadlines.signal, policy_.gracePeriod);
-  } else if (clock_.hasLingered(now)) {
-    const bool cutsOutput = clock_.cutsOutput();
-    beginStop(kSigTerm, policy_.gracePeriod);
-    report_.outputCut = cutsOutput && !targets_.empty();
-  } else {
-    const auto due = clock_.nextDue();
-    if (due) pending_.clock = os::after(std::chrono::ceil<os::Milliseconds>(*due - now), later());
-    return;
-  }
-  post(later());
+void JobTree::sampleOutput(policy::Look& look) const {
+  look.lastOutput = std::max(look.lastOutput, output_.lastTaken);
+  look.lastRead = std::max(look.lastRead, output_.lastTaken);
+  look.isBlocked = output_.isPaused;
 }
 
 void JobTree::enforceCaps() {
-  if (!policy_.caps.any() || phase_ >= Phase::Killing) return;
-  report_.exceeded = meter_.check(members_, policy_.caps);
-  if (report_.exceeded) return killMembers();
+  const os::Caps& caps = driver_.policy().caps;
+  if (!caps.any() || isPastAsking()) return;
+  exceeded_ = meter_.check(members_, caps);
+  if (exceeded_) return driver_.stop({kSigKill});
   pending_.caps = os::after(kCapInterval, later(&JobTree::enforceCaps));
 }
 
-void JobTree::letGo() {
-  if (phase_ != Phase::Running) return;
+void JobTree::dissolve() {
+  if (hasEnded_ || driver_.isStopping()) return;
   meter_.read(members_);
   members_.letGo();
-  phase_ = Phase::Over;
+  unreported_.end = {.unverified = blindSpot()};
+  finish();
+}
+
+void JobTree::finish() {
+  for (const PinnedProcess& member : members_.spared())
+    unreported_.end->spared.push_back({member.process, member.name});
+  unreported_.end->exceeded = exceeded_;
+  hasEnded_ = true;
+  pending_ = {};
+  messenger_ = {};
+  awaited_ = nullptr;
 }
 
 }  // namespace procguard::win32

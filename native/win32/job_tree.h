@@ -1,11 +1,10 @@
 // A guarded tree that is held in jobs.
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <set>
 
-#include "common/tree_clock.h"
+#include "common/life_driver.h"
 #include "os/tree.h"
 #include "win32/console.h"
 #include "win32/job_members.h"
@@ -26,7 +25,9 @@ struct TreeParts {
 
 // Job messages can be lost, so none is used. Instead the tree waits for one live member at a time
 // and then looks again. Until it is finished some wait or timer is pending, whose callback owns it.
-class JobTree final : public os::Tree, public std::enable_shared_from_this<JobTree> {
+class JobTree final : public os::Tree,
+                      private Members,
+                      public std::enable_shared_from_this<JobTree> {
  public:
   static std::shared_ptr<JobTree> start(TreeParts parts);
   explicit JobTree(TreeParts parts);
@@ -41,12 +42,10 @@ class JobTree final : public os::Tree, public std::enable_shared_from_this<JobTr
   os::Result<std::vector<os::ProcessRow>> members() override;
   os::Result<os::Usage> usage() override;
   void attend(bool owesInput) override;
+  void noteReading() override;
   os::TreeStreams& streams() override { return *streams_; }
 
  private:
-  // Only ever advances.
-  enum class Phase : uint8_t { Running, Asking, Killing, Overdue, Over };
-  using Clock = std::chrono::steady_clock;
   using Step = void (JobTree::*)();
   using Pending = std::unique_ptr<os::Subscription>;
 
@@ -56,53 +55,57 @@ class JobTree final : public os::Tree, public std::enable_shared_from_this<JobTr
   void sendMessenger(int signal);
 
   // The rest is called with the lock held.
-  void noteExit(os::TreeUpdate& update);
+  void drive();
+  void noteExit();
   os::ExitStatus exitStatus() const;
   bool leaderRuns() const { return leader_ && !isSignaled(leader_->get()); }
-  void obeyClock(os::TreeUpdate& update);
+  void sampleOutput(policy::Look& look) const;
   void enforceCaps();
-  void letGo();
+  void dissolve();
+  void finish();
 
-  void enter(Phase phase);
-  void beginStop(int signal, os::Milliseconds gracePeriod);
+  bool isEmpty() override;
+  os::Result<Rows> list() override;
+  // A process leaves its job's list before it has let go of its files, and its children stay on it.
+  Rows descendantsOf(const os::ProcessRef&) override { return {}; }
+  Rows signalAll(Signals signals) override;
+  Rows killSome() override;
+  std::string blindSpot() const override;
+  bool isPastAsking() const { return isTerminating_ || hasEnded_; }
   void ask(int signal);
   void endIfUnheard();
   void endIdleShells();
-  void killMembers();
   void terminateWith(int signal);
-  void giveUp();
-  bool noteTargets();
-  void noteTargets(const PinnedProcesses& live);
-  std::optional<os::StopReport> endOrKeepWatching();
-  os::StopReport finish(const PinnedProcesses& survivors);
 
-  const os::TreePolicy policy_;
   const Interruption interruption_;
   const std::shared_ptr<JobStreams> streams_;
+  const std::string unverified_;
 
   std::mutex mutex_;
-  // Null once its exit is reported.
+  // Null once its exit is noted.
   SharedHandle leader_;
   JobMembers members_;
   JobMeter meter_;
-  TreeClock clock_;
-  Phase phase_ = Phase::Running;
-  // Filled in as the tree goes.
-  os::StopReport report_;
-  bool endReported_ = false;
-  bool leaderWasStopped_ = false;
+  LifeDriver driver_;
+  JobStreams::Activity output_;
+  // What has happened since the event thread last reported.
+  os::TreeUpdate unreported_;
+  bool isTerminating_ = false;
+  bool hasEnded_ = false;
+  std::optional<os::Excess> exceeded_;
+  // Of the first stop.
+  std::optional<os::Milliseconds> gracePeriod_;
   // The signals that stand behind a console event and a termination, for the exit status.
   std::optional<int> askedWith_;
   std::optional<int> terminatedWith_;
-  std::map<PinnedProcess::Key, PinnedProcess> targets_;
   std::set<PinnedProcess::Key> idleShells_;
-  Clock::time_point graceEnd_;
+  SharedHandle awaited_;
   Messenger messenger_;
 
   Pending leaderWait_;
   // All that are of no use once the tree has ended.
   struct {
-    Pending member, messenger, phase, clock, caps, shells, hangUp;
+    Pending member, messenger, wake, caps, shells, hangUp;
   } pending_;
 };
 

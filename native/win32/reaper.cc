@@ -6,6 +6,8 @@ namespace procguard::os {
 
 void armReaper(bool) {}
 
+void endUnkeptTrees() {}
+
 void rearmReaper(int) {}
 
 }  // namespace procguard::os

@@ -2,9 +2,6 @@
 // signal that Windows can send terminates, and the order makes no difference.
 #include "os/visible_stop.h"
 
-#include <algorithm>
-#include <utility>
-
 #include "common/visible_tree.h"
 #include "win32/errors.h"
 #include "win32/orphans.h"
@@ -14,63 +11,67 @@
 namespace procguard::os {
 namespace {
 
-constexpr Milliseconds kStepInterval{25};
-// How long the terminated have to disappear.
-constexpr Milliseconds kTerminationWait{5000};
+policy::Terms patientTermsOf(const Targets& targets) {
+  policy::Terms terms = termsOf(targets);
+  terms.patience = policy::kPatienceOnWindows;
+  return terms;
+}
 
-class TerminatingStop final : public VisibleStop {
-  using Clock = std::chrono::steady_clock;
-
+class TerminatingStop final : public VisibleStop, private Members {
  public:
-  TerminatingStop(const Targets& targets, const StopRequest& request)
-      : tree_(targets), request_(request) {}
+  TerminatingStop(const Targets& targets, StopRequest request)
+      : tree_(targets), driver_(*this, patientTermsOf(targets)) {
+    request.order = StopOrder::Together;
+    driver_.stop(request);
+  }
 
   Step advance() override {
-    if (!std::exchange(hasBegun_, true)) begin();
-    tree_.refreshIfDue();
-    const VisibleTree::Known* awaited = firstThatMayExit();
-    // A signal that Windows does not have is refused by all, and SIGKILL then comes at once.
-    if (isKilling_ || awaited == nullptr || Clock::now() >= due_) {
-      if (!isKilling_) tree_.refresh();
-      do {
-        send(win32::kSigKill, true);
-        // Only now, since the time that sending took was not theirs to disappear in.
-        if (!std::exchange(isKilling_, true)) due_ = Clock::now() + kTerminationWait;
-        awaited = firstThatMayExit();
-      } while (takeInOrphans() && Clock::now() < due_);
-    }
-    if (awaited == nullptr || (isKilling_ && Clock::now() >= due_)) {
+    for (;;) {
+      tree_.refreshIfDue();
+      // A signal that Windows does not have is refused by all, and SIGKILL then comes at once.
+      const bool isLastResort = firstThatMayExit() == nullptr;
+      if (isLastResort) driver_.stop({win32::kSigKill});
+      TreeUpdate update;
+      driver_.advance(update);
+      const ProcessRow* awaited = update.end ? nullptr : firstThatMayExit();
+      if (awaited != nullptr) {
+        return {.pause = driver_.nextWake().value_or(Milliseconds(0)), .awaited = awaited->ref()};
+      }
+      if (!update.end && !isLastResort) continue;
       pinned_.clear();
       return {.report = tree_.report()};
     }
-    const Milliseconds left = std::chrono::ceil<Milliseconds>(due_ - Clock::now());
-    return {.pause = std::clamp(left, Milliseconds(0), kStepInterval),
-            .awaited = awaited->row.ref()};
   }
 
  private:
-  const VisibleTree::Known* firstThatMayExit() {
-    return tree_.firstAlive([](const auto& member) { return !member.refuses(); });
-  }
+  bool isEmpty() override { return tree_.firstAlive() == nullptr && !takeInOrphans(); }
 
-  void begin() {
+  Result<Rows> list() override {
     tree_.refresh();
-    if (request_.signal == win32::kSigKill || request_.gracePeriod.count() == 0) return;
-    send(request_.signal, false);
-    due_ = Clock::now() + request_.gracePeriod;
+    return tree_.members();
   }
 
-  void send(int signal, bool kills) {
+  Rows descendantsOf(const ProcessRef&) override { return {}; }
+
+  Rows signalAll(Signals signals) override {
+    tree_.refresh();
     if (tree_.withDescendants()) pinMembers();
-    tree_.signalAll(signal, kills);
+    tree_.signal(tree_.members(), *signals.begin(), *signals.begin() == win32::kSigKill);
+    return tree_.members();
+  }
+
+  Rows killSome() override { return takeInOrphans() ? signalAll({win32::kSigKill}) : Rows(); }
+
+  const ProcessRow* firstThatMayExit() {
+    return tree_.firstAlive([this](const ProcessRow& member) { return !tree_.refuses(member); });
   }
 
   void pinMembers() {
-    for (const VisibleTree::Known& member : tree_.members()) {
-      if (pinned_.contains(member.row.pid)) continue;
-      if (auto process = win32::openProcess(member.row.ref())) {
-        pinned_[member.row.pid] = {.process = member.row.ref(),
-                                   .handle = win32::share(std::move(*process))};
+    for (const ProcessRow& member : tree_.members()) {
+      if (pinned_.contains(member.pid)) continue;
+      if (auto process = win32::openProcess(member.ref())) {
+        pinned_[member.pid] = {.process = member.ref(),
+                               .handle = win32::share(std::move(*process))};
       }
     }
   }
@@ -87,18 +88,13 @@ class TerminatingStop final : public VisibleStop {
     for (const ProcessRow& row : *table) {
       if (pinned_.contains(row.ppid) && tree_.takeIn(row)) found = true;
     }
-    if (found) tree_.refresh();
     return found;
   }
 
   VisibleTree tree_;
   // Everybody who has been signalled, until the stop is over.
   win32::PinnedParents pinned_;
-  const StopRequest request_;
-  // When killing begins, and then when it is given up.
-  Clock::time_point due_;
-  bool hasBegun_ = false;
-  bool isKilling_ = false;
+  LifeDriver driver_;
 };
 
 }  // namespace
@@ -115,7 +111,7 @@ std::unique_ptr<VisibleStop> VisibleStop::create(const Targets& targets,
 Broadcast signalVisibleTree(const ProcessRef& root, int signal) {
   VisibleTree tree({.seeds = {{root, ""}}, .withDescendants = true});
   tree.refresh();
-  tree.signalAll(signal, false);
+  tree.signal(tree.members(), signal, false);
   return tree.broadcast();
 }
 

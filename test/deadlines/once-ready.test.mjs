@@ -3,10 +3,10 @@
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { probe, spawn } from 'procguard';
+import { exec, probe, spawn } from 'procguard';
 import { describe, expect, test, vi } from 'vitest';
 import { FOREVER, ONCE_READY } from '../helpers/limits.mjs';
-import { isAlive } from '../helpers/processes.mjs';
+import { isAlive, untilGone } from '../helpers/processes.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 import { product, sample } from '../helpers/tiers.mjs';
 import { elsewhere } from '../identity/scenario.mjs';
@@ -64,6 +64,49 @@ describe.concurrent('while the event loop is blocked', () => {
     expect(await elsewhere(scenario, { input: { file, limit } })).toBe('timeout');
   });
 
+  test.for(['tree', 'group'])(
+    'the timeouts of spawn and exec hold, for a %s',
+    async (containment) => {
+      const scenario = async ({ spawn, execFile, isAlive, blockUntil, input: options }) => {
+        const child = spawn('sleep', ['600'], options);
+        let other;
+        const failure = new Promise(
+          (resolve) => (other = execFile('sleep', ['600'], options, resolve)),
+        );
+        blockUntil(() => !isAlive(child.pid) && !isAlive(other.pid));
+        const { killed, signal } = await failure;
+        return [(await child.exited).signal, child.killed, signal, killed];
+      };
+      const input = { containment, timeout: 100, killSignal: 'SIGINT' };
+      expect(await elsewhere(scenario, { input })).toEqual(['SIGINT', true, 'SIGINT', true]);
+    },
+  );
+
+  test('what exec finished in time is not late, and its daemon stays', async () => {
+    const scenario = async ({ exec, isAlive, block, input: timeout }) => {
+      const done = new Promise((resolve) =>
+        exec('sleep 600 > /dev/null 2>&1 & echo $!', { timeout }, (...result) => resolve(result)),
+      );
+      block(timeout * 1.2);
+      const [error, stdout] = await done;
+      await new Promise((resolve) => setTimeout(resolve, 300));
+      return [error, isAlive(Number(stdout))];
+    };
+    expect(await elsewhere(scenario, { input: limit })).toEqual([null, true]);
+  });
+
+  test.for(['tree', 'group'])(
+    'a %s that is blocked on output does not time out',
+    async (containment) => {
+      const scenario = async ({ run, block, input: options }) => {
+        const running = run('head', ['-c', '9000000', '/dev/zero'], options);
+        block(options.timeout * 1.2);
+        return (await running).outcome;
+      };
+      expect(await elsewhere(scenario, { input: { containment, timeout: limit } })).toBe('exited');
+    },
+  );
+
   test('no command looks idle or late', async () => {
     const scenario = async ({ run, block, input: limit }) => {
       const waitingForUs = run('head', ['-c', '9000000', '/dev/zero'], { idleTimeout: limit });
@@ -97,6 +140,27 @@ describe.concurrent('a timeout ends', () => {
     const pid = Number(line);
     expect((await child.ended).stopped).toContainEqual({ pid, name: expect.any(String) });
     expect(isAlive(pid)).toBe(false);
+  });
+
+  test.for(['tree', 'group'])('a %s whose reader is merely slow', async (containment) => {
+    const scenario = async ({ run, block, input: containment }) =>
+      (await run('yes', { containment, timeout: 500, maxOutput: 0, onOutput: () => block(20) }))
+        .outcome;
+    expect(await elsewhere(scenario, { input: containment })).toBe('timeout');
+  });
+
+  test("a leftover that holds exec's output", async () => {
+    const [, stdout] = await new Promise((resolve) =>
+      exec(LEAVES_ONE, { timeout }, (...all) => resolve(all)),
+    );
+    expect(Number(stdout)).toBeGreaterThan(1);
+    await untilGone(Number(stdout));
+  });
+
+  test('the leader of a tree that was released', async () => {
+    const child = spawn('sleep', ['600'], { timeout: 500 });
+    child.release();
+    expect([await child.exited, child.killed]).toEqual([{ code: null, signal: 'SIGTERM' }, true]);
   });
 
   test("a leftover that holds spawnSync's output", async () => {

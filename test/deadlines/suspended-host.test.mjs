@@ -51,6 +51,15 @@ describe.for(['tree', 'group'])('a suspended host of a %s', { concurrent: true }
     },
   );
 
+  test.for([undefined, { columns: 80, rows: 24 }])(
+    'finds that what it blocked has not timed out, with the terminal %j',
+    async (terminal, context) => {
+      const options = { containment, terminal, timeout: LIMIT };
+      const result = await runSuspended(context, 'seq 100000', options, () => outlastLimit());
+      expect(result).toEqual({ outcome: 'exited', signal: null, last: '100000' });
+    },
+  );
+
   test('finds that what kept printing is not idle', async (context) => {
     const script = 'until [ -e enough ]; do echo busy; sleep 0.5; done; sleep 0.3; echo done';
     const result = await runSuspended(

@@ -88,6 +88,9 @@ void fuzz(std::string_view input) {
   checkPidListInPieces(input);
   checkArguments(input);
   parseCounters(input);
+  parseWrites(input);
+  REQUIRE(parseWrites(std::string(input) + "\nwchar: 7\ncancelled_write_bytes: 9\n").toAnything ==
+          7);
   checkShare(std::string(input));
   checkWaits(std::string(input));
 }

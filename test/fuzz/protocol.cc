@@ -53,14 +53,22 @@ void checkTreeMessages(const std::string& text) {
   REQUIRE(policy.caps.memoryBytes == number && policy.caps.processes == 2 &&
           policy.caps.cpuMs == 3);
 
+  const Stop stop =
+      sendAndReceive(Stop{2, os::Milliseconds(number), os::StopOrder::Together, true});
+  REQUIRE(stop.signal == 2 && stop.gracePeriod == os::Milliseconds(number) && stop.awaitsLeader);
+  REQUIRE(!policy.stop.gracePeriod && !policy.longestLinger);
+
   const Answer answer = sendAndReceive(
       Answer{.number = 7, .members = {{.pid = 8, .name = text}}, .usage = {1.5, 2, 3, number}});
   REQUIRE(answer.number == 7 && answer.members.at(0).name == text);
   REQUIRE(answer.usage.cpuMs == 1.5 && answer.usage.processes == number);
 
-  const os::StopReport report{.spared = {{.name = text}}, .exceeded = {{os::Cap::CpuMs, number}}};
+  const os::StopReport report{.spared = {{.name = text}},
+                              .exceeded = {{os::Cap::CpuMs, number}},
+                              .cut = {{{{.name = text}}, true}}};
   const os::StopReport end = sendAndReceive(Update{.update = {.end = report}}).update.end.value();
   REQUIRE(end.spared.at(0).name == text && end.exceeded && end.exceeded->reached == number);
+  REQUIRE(end.cut && end.cut->members.at(0).name == text && end.cut->leftInputUnread);
 }
 
 // Random bytes rarely get past a kind's first counts, so the input also overwrites a good frame.

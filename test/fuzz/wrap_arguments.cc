@@ -7,10 +7,27 @@ namespace {
 // A byte below the size of this list stands for its entry, so that a short run reaches every
 // option.
 constexpr std::string_view kPieces[] = {
-    "--",         "--host=",          "--parent=",     "--grace=",        "--timeout=",
-    "--max-cpu=", "--max-memory=",    "--spare=",      "--leftovers=",    "--stop-order=",
-    "--report=",  "--max-processes=", "--own-session", "--spare-daemons", "--stop-on-term",
-    "keep",       "together",         "all",           "1:2:3",           "4294967296",
+    "--",
+    "--host=",
+    "--parent=",
+    "--grace=",
+    "--timeout=",
+    "--max-cpu=",
+    "--max-memory=",
+    "--spare=",
+    "--leftovers=",
+    "--stop-order=",
+    "--report=",
+    "--max-processes=",
+    "--own-session",
+    "--spare-daemons",
+    "--stop-on-term",
+    "keep",
+    "together",
+    "all",
+    "1:2:3",
+    "4294967296",
+    "--kill-signal=",
 };
 
 std::vector<std::string> toWords(std::string_view input) {
@@ -39,7 +56,8 @@ void fuzz(std::string_view input) {
     REQUIRE(arguments->command == std::vector(separator + 1, words.end()));
     REQUIRE(!arguments->host || arguments->host->pid > 0);
     REQUIRE(arguments->run.parent.value_or(1) > 0);
-    REQUIRE(arguments->policy.gracePeriod.count() >= 0);
+    REQUIRE(arguments->policy.stop.gracePeriod.value_or(os::Milliseconds(0)).count() >= 0);
+    REQUIRE(arguments->policy.stop.signal > 0);
   } else {
     REQUIRE(!std::get<std::string>(parsed).empty());
   }

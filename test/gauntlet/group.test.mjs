@@ -10,8 +10,7 @@ const shapes = allShapes.filter((shape) => !shape.needsKeeper);
 
 function isCovered(shape, ending, env) {
   const hasBackstop = capabilities().kernelBackstop && !env?.PROCGUARD_DISABLE;
-  const sendsSigterm = ending.inside === 'stop' || ending.inside === 'timeout';
-  const escapes = shape.escapes || (shape.name === 'forks-on-term' && sendsSigterm);
+  const escapes = shape.escapes || (shape.name === 'forks-on-term' && !ending.abrupt);
   return (hasBackstop || !ending.abrupt) && !escapes;
 }
 

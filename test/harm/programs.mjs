@@ -4,7 +4,6 @@
 //   status    The leader's exit status then.
 //   removes   A file that is there while it runs, and not after a clean shutdown.
 //   costly    It meets one ending of each mechanism, and not all of them.
-//   races     It has only a fraction of a second for a part of its shutdown.
 //   fragile   SIGTERM to everybody at once harms it.
 //   underNode Where child_process does worse. 'strays': a part that has no more work runs on.
 //             'orphans': the part that matters is never asked. 'stuck': the leader does not exit.
@@ -47,7 +46,6 @@ const applications = [
   { name: 'the application under a launcher', costly: true, command: launched('node') },
   {
     name: 'the application under an entry-point script',
-    races: true,
     costly: true,
     command: script('sh', `trap 'kill $!; wait $!; exit' TERM; "$@" & wait`, ...APPLICATION),
     status: undefined,
@@ -80,26 +78,22 @@ const applications = [
 const scripts = [
   {
     name: 'a script that logs through tee',
-    races: true,
     command: script('bash', `exec > >(exec tee log); ${LOCKING}`),
     ...locking,
   },
   {
     name: 'a script whose log is written when its output ends',
-    races: true,
     command: script('bash', `exec > >(exec gzip -9 | gzip -d | sort >log); ${LOCKING}`),
     ...locking,
   },
   {
     name: 'a script with a slow filter',
-    races: true,
     command: script('bash', `exec > >(text=$(cat); sleep 0.02; echo "$text" >log); ${LOCKING}`),
     costly: true,
     ...locking,
   },
   {
     name: 'a script in a pipeline with tee',
-    races: true,
     command: script('sh', 'sh -c "$1" | tee log', LOCKING),
     ...locking,
     status: TERMINATED,
@@ -107,7 +101,6 @@ const scripts = [
   },
   {
     name: 'a server at the head of a pipeline',
-    races: true,
     command: script('sh', 'bash -c "$1" | cat | sort > log', SERVING),
     log: 'closed\n',
     status: TERMINATED,

@@ -11,9 +11,10 @@ import { untilGone } from '../helpers/processes.mjs';
 export const projectRoot = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Compiles sources, given from the project's root, unless that has been done for their content. */
-export function compile(compiler, sources, flags = []) {
+export function compile(compiler, sources, flags = [], included = []) {
   const hash = createHash('sha256');
-  for (const source of sources) hash.update(readFileSync(join(projectRoot, source)));
+  for (const source of [...sources, ...included])
+    hash.update(readFileSync(join(projectRoot, source)));
   const directory = join(projectRoot, 'build', 'specimens', hash.digest('hex').slice(0, 16));
   const program = join(directory, basename(sources[0]).replace(/\.\w+$/, ''));
   if (existsSync(program)) return program;

@@ -3,16 +3,25 @@ import { join, posix } from 'node:path';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/lib/places.mjs';
 
-const shared = ['os', 'common'];
-const roles = ['sys', 'kernel', 'launch', 'tree', 'wire', 'host_exit', 'host'].map(
-  (role) => `posix/${role}`,
-);
+const shared = ['os', 'policy', 'common'];
+const roles = [
+  'sys',
+  'kernel',
+  'launch',
+  'members',
+  'meter',
+  'tree',
+  'wire',
+  'host_exit',
+  'host',
+].map((role) => `posix/${role}`);
 const upTo = (role) => [...shared, ...roles.slice(0, roles.indexOf(`posix/${role}`) + 1)];
 
 /** The folders that each may include, besides itself. */
 const mayInclude = {
   os: [],
-  common: ['os'],
+  policy: ['os'],
+  common: ['os', 'policy'],
   ...Object.fromEntries(roles.map((role, rank) => [role, [...shared, ...roles.slice(0, rank)]])),
   linux: upTo('launch'),
   darwin: upTo('launch'),
@@ -51,6 +60,7 @@ test.for([
   ['posix/launch/a.cc', '#include "posix/wire/protocol.h"'],
   ['posix/tree/a.cc', '#include "linux/a.h"'],
   ['bind/a.cc', '#include "posix/sys/a.h"'],
+  ['policy/a.cc', '#include "common/members.h"'],
   ['common/a.cc', '#include <napi.h>'],
   ['posix/a.cc', ''],
 ])('the rule catches %s with %s', ([file, source]) => {

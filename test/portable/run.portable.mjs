@@ -4,7 +4,6 @@ import { test } from 'node:test';
 import { probe, reaper, run, runSync, startJob } from 'procguard';
 import { PATIENT_STARTS } from '../helpers/limits.mjs';
 import { isAlive } from '../helpers/processes.mjs';
-import { isFullRun } from '../helpers/tiers.mjs';
 import { pidsOf } from './support/children.mjs';
 import { node } from './support/places.mjs';
 import { rollCall } from './support/roll-call.mjs';
@@ -117,14 +116,11 @@ test('an abort right after the call leaves nothing running', async () => {
   assert.deepEqual(reaper.list(), []);
 });
 
-// The leftover has a quarter of a second for each write.
-if (isFullRun) {
-  test('a leftover that never stops writing is cut off, and the result says so', async () => {
-    const flood = 'process.send(1, () => { for (;;) fs.writeSync(1, Buffer.alloc(1000)) })';
-    const script = `child_process.spawn(process.execPath, ['-e', process.argv[1]],
+test('a leftover that never stops writing is cut off, and the result says so', async () => {
+  const flood = 'process.send(1, () => { for (;;) fs.writeSync(1, Buffer.alloc(1000)) })';
+  const script = `child_process.spawn(process.execPath, ['-e', process.argv[1]],
     { detached: true, stdio: ['ignore', 'inherit', 'ignore', 'ipc'] }).on('message', () => process.exit())`;
-    const options = { gracePeriod: 600, maxOutput: 1000 };
-    const { exitCode, outputCut, cleanup } = await run(node, ['-e', script, flood], options);
-    assert.deepEqual([exitCode, outputCut, cleanup.stopped.length], [0, true, 1]);
-  });
-}
+  const options = { gracePeriod: 600, maxOutput: 1000 };
+  const { ok, exitCode, outputCut, cleanup } = await run(node, ['-e', script, flood], options);
+  assert.deepEqual([ok, exitCode, outputCut, cleanup.stopped.length], [false, 0, true, 1]);
+});

@@ -20,6 +20,14 @@ test('of the leftovers, a daemon is spared and one that holds a pipe is not', as
   await roll.assertAlive('daemon');
 });
 
+test("leftovers: 'wait' does not wait for a daemon that is spared", async (t) => {
+  const roll = await rollCall(t);
+  const args = roll.args({ exitCode: 0, children: [{ name: 'daemon' }] });
+  const { ok, cleanup } = await run(node, args, { spare: { daemons: true }, leftovers: 'wait' });
+  assert.deepEqual([ok, pidsOf(cleanup.spared)], [true, [(await roll.find('daemon')).pid]]);
+  await roll.assertAlive('daemon');
+});
+
 test('the wrapper spares a daemon too', async (t) => {
   const roll = await rollCall(t);
   const { command, args } = wrap(node, roll.args(LEAVES_TWO), { spare: { daemons: true } });

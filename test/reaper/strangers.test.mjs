@@ -110,7 +110,7 @@ if (process.platform === 'linux') {
       const path = `../../../prebuilds/${process.platform}-${process.arch}/procguard.node`;
       process.dlopen(addon, require.resolve(path));
       const policy = {
-        gracePeriod: 0,
+        stop: { gracePeriod: 0 },
         leftovers: 'keep',
         label: '',
         keeperPath: '',

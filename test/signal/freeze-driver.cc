@@ -5,8 +5,9 @@
 #include <thread>
 
 #include "os/process_handle.h"
+#include "os/process_table.h"
 #include "posix/kernel/process_queries.h"
-#include "posix/tree/freeze.h"
+#include "posix/members/freeze.h"
 
 namespace procguard {
 
@@ -19,29 +20,37 @@ bool posix::signal_safe::isRunning(os::Pid) {
   return false;
 }
 
-void posix::Members::signalSome(const Rows&, Signals) {}
+os::Result<os::ProcessRow> os::readProcess(Pid, Detail) {
+  return Error{};
+}
+
+void Members::signalSome(const Rows&, Signals) {}
+
+Rows Members::descendantsOf(const os::ProcessRef&) {
+  return {};
+}
 
 namespace {
 
-class GrowingTree final : public posix::Members {
+class GrowingTree final : public Members {
  public:
   GrowingTree(int size, int pause) : size_(size), pause_(pause) {}
 
-  os::Result<posix::Rows> list() override {
+  os::Result<Rows> list() override {
     std::printf("list ");
     std::this_thread::sleep_for(pause_);
     if (++newest_ <= size_) rows_.push_back({.pid = newest_});
     return rows_;
   }
   bool isEmpty() override { return false; }
-  std::vector<os::Member> signalAll(posix::Signals) override { return {}; }
-  std::vector<os::Member> killSome() override { return {}; }
+  Rows signalAll(Signals) override { return {}; }
+  Rows killSome() override { return {}; }
 
  private:
   const int size_;
   const std::chrono::milliseconds pause_;
   os::Pid newest_ = 0;
-  posix::Rows rows_;
+  Rows rows_;
 };
 
 }  // namespace

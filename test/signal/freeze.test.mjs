@@ -5,7 +5,11 @@ import { onLinux } from '../identity/scenario.mjs';
 import { compile } from '../identity/specimens.mjs';
 
 function freezeAndWalk({ size, listingTime }) {
-  const sources = ['test/signal/freeze-driver.cc', 'native/posix/tree/freeze.cc'];
+  const sources = [
+    'test/signal/freeze-driver.cc',
+    'native/posix/members/freeze.cc',
+    'native/common/roster.cc',
+  ];
   const driver = compile('c++', sources, ['-std=c++20', '-Inative']);
   return execFileSync(driver, [`${size}`, `${listingTime}`], { encoding: 'utf8' });
 }

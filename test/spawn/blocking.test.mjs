@@ -79,7 +79,7 @@ test('execSync passes stderr on unless stdio is given, as Node’s does', () => 
   expect(play('procguard')).toEqual(play('node:child_process'));
 });
 
-test('with no addon they fall back to Node’s, with one warning, even when put in their place', () => {
+test('with no addon they fall back to Node’s, with one warning of their own, even when put in their place', () => {
   const { status, stdout, stderr } = runHost(
     `const { spawn, spawnSync, execSync } = require('procguard');
     const node = Object.assign(require('node:child_process'), { spawn, spawnSync, execSync });
@@ -90,5 +90,9 @@ test('with no addon they fall back to Node’s, with one warning, even when put 
     { flags: ['--no-addons'] },
   );
   expect({ status, stdout }).toEqual({ status: 0, stdout: 'in ENOENT ETIMEDOUT\nstarted\n' });
-  expect(stderr.match(/PROCGUARD_\w+(?=\])/g)).toEqual(['PROCGUARD_FALLBACK']);
+  expect(stderr.match(/PROCGUARD_\w+(?=\])/g)).toEqual([
+    'PROCGUARD_FALLBACK',
+    'PROCGUARD_FALLBACK',
+  ]);
+  expect(stderr).toMatch(/not guarded.*'group'/s);
 });

@@ -20,8 +20,8 @@ const ON_POSIX = {
   'a keeper whose host is killed': { holder: 'keeper', ending: 'SIGKILL', traits: FULL },
   "the host's own group": { holder: 'group', traits: IN_GROUP },
   'an adopted tree': { holder: 'adopted', traits: FULL },
-  'the signal-time reaper': { holder: 'adopted', ending: 'SIGTERM', traits: ['leavesGroup'] },
-  'the signal-time reaper, by group': { holder: 'group', ending: 'SIGTERM', traits: [] },
+  'a dying host': { holder: 'adopted', ending: 'SIGTERM', traits: FULL },
+  'a dying host, by group': { holder: 'group', ending: 'SIGTERM', traits: IN_GROUP },
   stopProcess: { holder: 'nobody', traits: FULL },
   'a ledger': { holder: 'ledger', traits: FULL },
   'no addon': {

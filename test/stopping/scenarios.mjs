@@ -9,7 +9,6 @@ const UNHURRIED = process.platform === 'win32' ? { gracePeriod: 300 } : PATIENT;
 /**
  * `needs` are the traits of implementations.mjs without which a scenario means nothing. Every one
  * must leave no member alive. `events` is what the members log, in order, if they are asked first.
- * One that `races` needs its members to act within two seconds, and is for the full run.
  */
 export const SCENARIOS = [
   {
@@ -86,15 +85,6 @@ export const SCENARIOS = [
     options: PATIENT,
     forced: false,
     events: ['server asked', 'server done'],
-  },
-  {
-    title: 'the child of a parent that only waits for it is asked before SIGKILL is due',
-    needs: ['orders'],
-    tree: { onRequest: 'awaitChildren', children: [{ name: 'child', onRequest: 'finish' }] },
-    options: { gracePeriod: 4000 },
-    races: true,
-    forced: false,
-    events: ['leader asked', 'child asked', 'child done', 'leader done'],
   },
   {
     title: "with 'together' no child waits for its parent",

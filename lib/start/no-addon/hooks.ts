@@ -1,23 +1,29 @@
-import { FATAL_SIGNALS, killUnkept } from '../../guard/index.js';
+import { FATAL_SIGNALS } from '../../guard/index.js';
 import { setImmediate } from '../../runtime/index.js';
+import { type EndingTree, endInOrder } from './last-wait.js';
 
 // With no addon, the reaper is made of listeners. They cannot run while the event loop is blocked.
 
-let trees = 0;
+const trees = new Set<EndingTree>();
 
-export function countPlainTree(change: 1 | -1): void {
-  trees += change;
-  if (trees === 0) {
-    process.off('exit', killUnkept);
-    for (const signal of FATAL_SIGNALS) process.off(signal, onSignal);
-  } else if (trees === 1 && change === 1) {
-    process.on('exit', killUnkept);
-    for (const signal of FATAL_SIGNALS) listenFor(signal);
-  }
+export function endWithHost(tree: EndingTree): void {
+  if (trees.add(tree).size > 1) return;
+  process.on('exit', endTrees);
+  for (const signal of FATAL_SIGNALS) listenFor(signal);
+}
+
+export function forgetTree(tree: EndingTree): void {
+  if (!trees.delete(tree) || trees.size > 0) return;
+  process.off('exit', endTrees);
+  for (const signal of FATAL_SIGNALS) process.off(signal, onSignal);
+}
+
+function endTrees(): void {
+  endInOrder([...trees]);
 }
 
 function listenFor(signal: NodeJS.Signals): void {
-  const wanted = trees > 0 && process.platform !== 'win32' && process.pid !== 1;
+  const wanted = trees.size > 0 && process.platform !== 'win32' && process.pid !== 1;
   if (wanted && !process.listeners(signal).includes(onSignal))
     process.prependListener(signal, onSignal);
 }
@@ -25,7 +31,7 @@ function listenFor(signal: NodeJS.Signals): void {
 function onSignal(signal: NodeJS.Signals): void {
   process.off(signal, onSignal);
   if (process.listenerCount(signal) === 0) {
-    killUnkept();
+    endTrees();
     process.kill(process.pid, signal);
     return;
   }

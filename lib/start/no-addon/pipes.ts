@@ -2,11 +2,12 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { Slot } from '../../binding/index.js';
 import type { TreeListener } from '../../guard/index.js';
-import { clearTimeout, setTimeout } from '../../runtime/index.js';
+import { clearTimeout, now, setTimeout } from '../../runtime/index.js';
 import type { Launch } from '../plan.js';
 
 /** Captured slots and deadlines over Node's streams and timers, for platforms that have no addon. */
 export class PlainPipes {
+  lastOutput = 0;
   readonly #child: ChildProcess;
   readonly #emit: TreeListener;
   readonly #outputs: Socket[] = [];
@@ -22,7 +23,10 @@ export class PlainPipes {
     if (slots[2] === Slot.captured) this.#capture(child.stderr as Socket | undefined, 2);
     if (slots[2] === Slot.sameAsStdout) this.#capture(child.stderr as Socket | undefined, 1);
     if (deadlines?.timeout)
-      this.#total = setTimeout(() => this.#expire('timeout'), deadlines.timeout);
+      this.#total = setTimeout(
+        () => this.#expire('timeout'),
+        Math.min(deadlines.timeout, 2 ** 31 - 1),
+      ).unref();
     if (deadlines?.idleTimeout)
       this.#idle = setTimeout(() => this.#expire('idle-timeout'), deadlines.idleTimeout);
     if (deadlines?.endWithLeader) child.once('exit', () => this.#cancelDeadlines());
@@ -42,6 +46,7 @@ export class PlainPipes {
     if (!stream) return;
     this.#outputs.push(stream);
     stream.on('data', (output: Buffer) => {
+      this.lastOutput = now();
       this.#idle?.refresh();
       if (!this.#muted) this.#emit({ output, slot });
     });

@@ -1,22 +1,26 @@
 import type { ChildProcess } from 'node:child_process';
-import { addon, type NativeTreeEvent, Slot } from '../../binding/index.js';
+import { addon, type NativeStop, type NativeTreeEvent, Slot } from '../../binding/index.js';
 import type { TreeDriver, TreeListener } from '../../guard/index.js';
 import { afterPoll, childProcess, clearTimeout, now, setTimeout } from '../../runtime/index.js';
-import { signalNumber } from '../../signal/index.js';
+import { DEFAULT_GRACE_PERIOD, signalNumber } from '../../signal/index.js';
 import type { ProcessInfo } from '../../snapshot/index.js';
 import type { Launch } from '../plan.js';
-import { countPlainTree } from './hooks.js';
+import { endWithHost, forgetTree } from './hooks.js';
+import { type EndingTree, hasOnlyZombies } from './last-wait.js';
 import { PlainPipes } from './pipes.js';
 import { UnsupportedOperations } from './unsupported.js';
 
 const POLL_INTERVAL = 20;
-const LINGER = 250;
+// The rules of native/policy/, with output as the only fact.
+const QUIET = 250;
+const LONGEST_WAIT = 60_000;
+const SHELL = /(^|\/)(a|ba|c|da|fi|k|mk|tc|ya|z)?sh$/;
 const PATIENCE = 3000;
 // Once the leader is reaped, only having just seen the group says that its id is still ours.
 const LONGEST_BLIND_SPELL = 1000;
 
 /** A process group held from JavaScript alone, for platforms that have no addon. */
-export class PlainTree extends UnsupportedOperations implements TreeDriver {
+export class PlainTree extends UnsupportedOperations implements TreeDriver, EndingTree {
   listener: TreeListener | undefined;
   readonly #child: ChildProcess;
   readonly #plan: Launch;
@@ -26,8 +30,12 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
   #held = true;
   #over = false;
   #lastSeen: number | undefined;
-  #stopDue = Number.POSITIVE_INFINITY;
+  /** While leftovers are waited for: when the leader exited. */
+  #lingersSince: number | undefined;
+  #wasCut = false;
   #killDue = Number.POSITIVE_INFINITY;
+  /** The grace period begins at the leader's exit, as after `kill()`. */
+  #awaitsLeader = false;
   #forced = false;
   #stoppedLeader = false;
 
@@ -37,7 +45,7 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
     this.#plan = plan;
     this.#leadsGroup = leadsGroup;
     this.#pipes = new PlainPipes(child, plan, (event) => this.#emit(event));
-    countPlainTree(1);
+    endWithHost(this);
     if (child.pid !== undefined) {
       child.once('exit', (code, signal) => this.#onExit(code, signal));
       return;
@@ -48,11 +56,22 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
     });
   }
 
-  stop(signal: number, gracePeriod: number): void {
+  stop(request: NativeStop): void {
     if (this.#over) return;
+    const { settings, command } = this.#plan;
+    const { signal = settings.killSignal, gracePeriod = settings.gracePeriod } = request;
+    const pauses =
+      request.awaitsLeader &&
+      gracePeriod === undefined &&
+      this.#lastSeen === undefined &&
+      !SHELL.test(command.file);
+    this.#awaitsLeader ||= pauses === true;
+    this.#wasCut ||= this.#isPrinting();
+    this.#lingersSince = undefined;
     const atOnce = gracePeriod === 0 || signal === signalNumber('SIGKILL');
+    const grace = gracePeriod ?? DEFAULT_GRACE_PERIOD + (pauses ? LONGEST_WAIT : 0);
     const isFirst = this.#killDue === Number.POSITIVE_INFINITY;
-    this.#killDue = Math.min(this.#killDue, now() + (atOnce ? 0 : gracePeriod));
+    this.#killDue = Math.min(this.#killDue, now() + (atOnce ? 0 : grace));
     this.#stoppedLeader ||= this.#lastSeen === undefined;
     if (isFirst && !atOnce && this.signal(signal, false) && this.#leadsGroup) {
       this.signal(signalNumber('SIGCONT'), false);
@@ -61,7 +80,16 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
   }
 
   kill(): void {
-    this.stop(signalNumber('SIGKILL'), 0);
+    this.stop({ gracePeriod: 0 });
+  }
+
+  abandon(): void {
+    this.stop({});
+  }
+
+  stillRuns(): boolean {
+    this.#poll();
+    return this.signal(0, false) && !hasOnlyZombies(this.#child.pid as number, this.#leadsGroup);
   }
 
   release(): void {
@@ -110,9 +138,10 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
   }
 
   #emit(event: NativeTreeEvent): void {
-    const { deadlines, settings } = this.#plan;
+    // A released leader is not ours to stop.
+    if (event.timedOut && this.#over) return;
     this.listener?.(event);
-    if (event.timedOut && deadlines) this.stop(deadlines.signal, settings.gracePeriod);
+    if (event.timedOut) this.stop({});
   }
 
   // Output that is already in the pipes is read first.
@@ -126,7 +155,8 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
     const { leftovers } = this.#plan.settings;
     const status = signal ? { signal: signalNumber(signal) } : { code: code ?? undefined };
     this.#emitAfterOutput({ exit: { ...status, ...(this.#stoppedLeader && { stopped: true }) } });
-    if (leftovers === 'stop') this.#stopDue = this.#lastSeen + LINGER;
+    if (this.#awaitsLeader) this.#killDue = Math.min(this.#killDue, now() + DEFAULT_GRACE_PERIOD);
+    if (leftovers === 'stop' && !this.#stoppedLeader) this.#lingersSince = this.#lastSeen;
     if (leftovers === 'release') this.release();
     this.#poll();
   }
@@ -148,9 +178,20 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
       this.#forced = this.signal(signalNumber('SIGKILL'), false) || this.#forced;
     this.#poller = setTimeout(() => this.#poll(), POLL_INTERVAL);
     if (!this.#held) this.#poller.unref();
-    if (time < this.#stopDue) return;
-    this.#stopDue = Number.POSITIVE_INFINITY;
-    this.stop(signalNumber('SIGTERM'), this.#plan.settings.gracePeriod);
+    if (this.#hasLingered(time)) this.stop({});
+  }
+
+  #hasLingered(time: number): boolean {
+    if (this.#lingersSince === undefined || time < this.#lingersSince + QUIET) return false;
+    const { longestLinger, gracePeriod } = this.#plan.settings;
+    const limit = Math.max(longestLinger ?? gracePeriod ?? LONGEST_WAIT, 2 * QUIET);
+    return time >= this.#pipes.lastOutput + QUIET || time >= this.#lingersSince + limit;
+  }
+
+  // The first moments after the exit still bring the leader's own output.
+  #isPrinting(): boolean {
+    if (this.#lingersSince === undefined) return false;
+    return this.#pipes.lastOutput > Math.max(this.#lingersSince + POLL_INTERVAL, now() - QUIET);
   }
 
   #lostSight(): boolean {
@@ -170,14 +211,15 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver {
     const leader = { pid: this.#child.pid as number, name: this.#plan.command.file };
     const named = this.#stoppedLeader ? [leader] : [];
     const [stopped, survivors] = this.#lastSeen === undefined ? [[], named] : [named, []];
+    const cut = this.#wasCut && { cut: { members: [], leftInputUnread: false } };
     this.#emitAfterOutput({
-      end: { stopped, survivors, forced: this.#forced, ...(unverified && { unverified }) },
+      end: { stopped, survivors, forced: this.#forced, ...cut, ...(unverified && { unverified }) },
     });
   }
 
   #finish(): void {
     this.#over = true;
     clearTimeout(this.#poller);
-    countPlainTree(-1);
+    forgetTree(this);
   }
 }

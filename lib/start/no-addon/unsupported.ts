@@ -35,6 +35,9 @@ export class UnsupportedOperations {
     throw unsupported('A pseudo-terminal');
   }
 
+  /** Nobody else holds an end of its pipes. */
+  noteClosed(): void {}
+
   /** Its deadlines are timers of the event loop, so nobody else needs to hear that it turns. */
   attend(): void {}
 }

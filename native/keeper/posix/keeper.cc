@@ -1,13 +1,13 @@
 #include "keeper/posix/keeper.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "keeper/posix/sleep.h"
-#include "keeper/posix/subreaped_members.h"
-#include "keeper/posix/tracked_members.h"
+#include "keeper/posix/subreaper_holding.h"
+#include "keeper/posix/tracking_holding.h"
 #include "keeper/posix/warden.h"
 #include "posix/kernel/channels.h"
+#include "posix/kernel/standard_streams.h"
 #include "posix/kernel/subreaper.h"
 
 namespace procguard::keeper {
@@ -29,7 +29,7 @@ std::optional<protocol::Start> awaitRequest(posix::ControlSocket& host) {
 }
 
 int firstCommandDescriptor(const protocol::Start& request) {
-  return protocol::kFirstOutputDescriptor + static_cast<int>(request.outputCount);
+  return protocol::kFirstOutputDescriptor + static_cast<int>(request.outputSlots.size());
 }
 
 int countInherited(const protocol::Start& request) {
@@ -40,22 +40,10 @@ Inheritance takeInheritance(const protocol::Start& request) {
   const int count = countInherited(request);
   for (int ours = protocol::kControlDescriptor; ours < count; ++ours)
     fcntl(ours, F_SETFD, FD_CLOEXEC);
-  Inheritance inherited;
+  Inheritance inherited{.outputs = Outputs(request)};
   if (request.hasBackstop) {
     inherited.backstop = posix::Backstop({posix::Descriptor(protocol::kBackstopDescriptor),
                                           posix::Descriptor(protocol::kBackstopDescriptor + 1)});
-  }
-  for (int next = protocol::kFirstOutputDescriptor; next < firstCommandDescriptor(request);
-       ++next) {
-    inherited.outputs.emplace_back(next);
-  }
-  for (size_t slot = STDOUT_FILENO; slot <= STDERR_FILENO; ++slot) {
-    struct stat file {};
-    const bool isGiven = slot < request.hasDescriptor.size() && request.hasDescriptor[slot] != 0;
-    if (isGiven && fstat(firstCommandDescriptor(request) + static_cast<int>(slot), &file) == 0 &&
-        S_ISFIFO(file.st_mode)) {
-      inherited.outputPipes.push_back(file.st_ino);
-    }
   }
   return inherited;
 }
@@ -83,9 +71,9 @@ os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::B
 }
 
 // Null if the command could not be started. Either way the host has been told.
-std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, const posix::Backstop& backstop,
-                                          const Sleeper& sleeper, posix::ControlSocket& host,
-                                          posix::TreeTerms& terms) {
+std::unique_ptr<KeeperHolding> startCommand(protocol::Start& request,
+                                            const posix::Backstop& backstop, const Sleeper& sleeper,
+                                            posix::ControlSocket& host, posix::TreeTerms& terms) {
   const bool hasOwnSession = request.placement == posix::Placement::OwnSession;
   const os::Pid bornInto = getsid(0);
   std::optional<Trail> trail;
@@ -110,8 +98,8 @@ std::unique_ptr<KeptMembers> startCommand(protocol::Start& request, const posix:
   terms.leader = leader.process;
   terms.leadersSession = hasOwnSession ? *pid : bornInto;
 
-  if (!trail) return std::make_unique<SubreapedMembers>(*pid, hasOwnSession);
-  return std::make_unique<TrackedMembers>(leader.process, std::move(*trail));
+  if (!trail) return std::make_unique<SubreaperHolding>(*pid, hasOwnSession);
+  return std::make_unique<TrackingHolding>(leader.process, std::move(*trail));
 }
 
 }  // namespace
@@ -120,8 +108,7 @@ int runKeeper() {
   Sleeper sleeper;
   sleeper.wakeOn(SIGCHLD);
   sleeper.wakeOn(SIGCONT);
-  // With a handler, we shield our tree from the SIGTERM of an enclosing one, and it gets ours
-  // alone.
+  // By surviving the SIGTERM of an enclosing tree, we see to it that ours is asked only by us.
   sleeper.wakeOn(SIGTERM);
   sleeper.blockReserved();
   posix::continueOnParentExit();
@@ -136,10 +123,13 @@ int runKeeper() {
     return 2;
   }
   Inheritance inherited = takeInheritance(*request);
-  posix::TreeTerms terms{.policy = request->policy,
-                         .requested = posix::Clock::now(),
-                         .hasPseudoTerminal = request->hasPseudoTerminal};
-  const std::unique_ptr<KeptMembers> tree =
+  const bool hasInput = !request->hasDescriptor.empty() && request->hasDescriptor[0] != 0;
+  posix::TreeTerms terms{
+      .policy = request->policy,
+      .requested = posix::Clock::now(),
+      .leadersInput = hasInput ? posix::pipeIdOf(firstCommandDescriptor(*request)) : 0,
+      .hasPseudoTerminal = request->hasPseudoTerminal};
+  const std::unique_ptr<KeeperHolding> tree =
       startCommand(*request, inherited.backstop, sleeper, host, terms);
   if (!tree) return 1;
   // A working directory keeps its file system from being unmounted.

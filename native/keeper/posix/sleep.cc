@@ -33,7 +33,7 @@ void Sleeper::blockReserved() {
 }
 
 // pselect, because macOS has no ppoll. Our descriptors are few, and far below FD_SETSIZE.
-void Sleeper::sleep(const posix::ControlSocket* socket, std::initializer_list<int> readable,
+void Sleeper::sleep(const posix::ControlSocket* socket, const std::vector<int>& readable,
                     std::optional<os::Milliseconds> limit) const {
   fd_set reads;
   fd_set writes;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <csignal>
-#include <initializer_list>
 #include <optional>
+#include <vector>
 
 #include "posix/wire/control_socket.h"
 
@@ -27,7 +27,7 @@ class Sleeper {
   void blockReserved();
 
   // `socket` may be null, and a negative descriptor is left out.
-  void sleep(const posix::ControlSocket* socket, std::initializer_list<int> readable,
+  void sleep(const posix::ControlSocket* socket, const std::vector<int>& readable,
              std::optional<os::Milliseconds> limit) const;
 
  private:

@@ -84,6 +84,7 @@ int StandIn::run(const Sleeper& sleeper) {
     keeper_.wake();
   }
   if (timedOut_) return kDeadlinePassed;
+  if (wasCut_ && exit_ && exit_->code == 0) return kOwnFailure;
   // A command that could not be killed has no status.
   return exit_ ? mirror(*exit_) : kOwnFailure;
 }
@@ -124,7 +125,7 @@ void StandIn::watchParent() {
 
 void StandIn::stop() {
   if (std::exchange(stopping_, true)) return;
-  keeper_.tell(posix::protocol::Stop{SIGTERM, given_.policy.gracePeriod, given_.policy.stopOrder});
+  keeper_.tell(given_.policy.stop);
 }
 
 void StandIn::accept(const os::TreeUpdate& update) {
@@ -136,6 +137,7 @@ void StandIn::accept(const os::TreeUpdate& update) {
   if (update.exit) exit_ = update.exit;
   if (update.end) {
     ended_ = true;
+    wasCut_ = update.end->cut.has_value();
     // The keeper of PID 1 waits for what was spared or released, to reap it.
     keeperStays_ =
         !update.end->survivors.empty() || !update.end->unverified.empty() || getpid() == 1;

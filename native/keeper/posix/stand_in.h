@@ -39,6 +39,7 @@ class StandIn {
   std::array<bool, NSIG> forwarded_{};
   bool stopping_ = false;
   bool timedOut_ = false;
+  bool wasCut_ = false;
   bool ended_ = false;
   bool keeperStays_ = false;
 };

@@ -1,7 +1,8 @@
 // The keeper's side of a tree: it passes the host's orders, and the host's end, to the TreeLife.
 #pragma once
 
-#include "keeper/posix/kept_members.h"
+#include "keeper/posix/keeper_holding.h"
+#include "keeper/posix/outputs.h"
 #include "keeper/posix/sleep.h"
 #include "posix/tree/tree_life.h"
 #include "posix/wire/control_socket.h"
@@ -11,14 +12,12 @@ namespace procguard::keeper {
 // What the keeper was handed along with the request.
 struct Inheritance {
   posix::Backstop backstop;
-  std::vector<posix::Descriptor> outputs;
-  // The ids of the pipes that the command was given as stdout and stderr.
-  std::vector<uint64_t> outputPipes;
+  Outputs outputs;
 };
 
 class Warden {
  public:
-  Warden(KeptMembers& tree, posix::TreeTerms terms, posix::ControlSocket& host,
+  Warden(KeeperHolding& tree, posix::TreeTerms terms, posix::ControlSocket& host,
          const posix::protocol::Start& request, Inheritance inherited);
 
   void run(const Sleeper& sleeper);
@@ -28,12 +27,11 @@ class Warden {
   void obey(const posix::protocol::Message& message);
   posix::protocol::Answer answer(const posix::protocol::Question& question);
   void watchHost();
-  void holdOutputsOpen();
   void watchTree();
   bool isDone() const;
   std::optional<os::Milliseconds> nextWake();
 
-  KeptMembers& tree_;
+  KeeperHolding& tree_;
   posix::ControlSocket& host_;
   const os::Pid parent_;
   const std::optional<os::ProcessRef> owner_;

@@ -58,9 +58,8 @@ posix::protocol::Start toRequest(const WrapArguments& given, char** env) {
 // Empty if there is somebody to run the command for.
 std::string refusalOf(const WrapArguments& given) {
   const std::optional<os::Pid> parent = given.run.parent;
-  const bool isGone =
-      (parent && *parent != getppid()) || (given.host && posix::hasExited(*given.host));
-  if (!isGone) return {};
+  const bool hasLeft = (parent && *parent != getppid()) || (given.host && hasExited(*given.host));
+  if (!hasLeft) return {};
   return parent ? "the process that started procguard is gone"
                 : "the process that called wrap() is gone";
 }

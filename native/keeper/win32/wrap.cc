@@ -1,4 +1,5 @@
 // The wrapper holds the only handle to the command's job, so however it ends, the tree does.
+#include <atomic>
 #include <set>
 
 #include "common/wrap_report.h"
@@ -7,7 +8,6 @@
 #include "win32/launch.h"
 #include "win32/process_internals.h"
 #include "win32/process_queries.h"
-#include "win32/signals.h"
 #include "win32/text.h"
 
 namespace procguard::keeper {
@@ -82,6 +82,7 @@ class EndSignal final : public os::TreeSink {
     if (update.exit) exitedByItself_ = !update.leaderWasStopped;
     if (update.end) {
       for (const auto& line : describeEnd(*update.end, request_, exitedByItself_)) say(line);
+      wasCut_ = update.end->cut.has_value();
       SetEvent(ended_.get());
     } else if (update.exit && !update.leaderWasStopped) {
       // Off the console we are no stranger on it, and the leftovers can be sent an event.
@@ -92,10 +93,12 @@ class EndSignal final : public os::TreeSink {
   void inputDrained(bool) override {}
 
   HANDLE get() const { return ended_.get(); }
+  bool wasCut() const { return wasCut_; }
 
  private:
   const WrapArguments request_;
   bool exitedByItself_ = false;
+  std::atomic<bool> wasCut_ = false;
   win32::Handle ended_{CreateEventW(nullptr, TRUE, FALSE, nullptr)};
 };
 
@@ -123,12 +126,12 @@ int supervise(const WrapArguments& request, const win32::SharedHandle& job,
   WaitForSingleObject(leader->get(), INFINITE);
   const bool keeps = request.policy.leftovers == os::Leftovers::Keep;
   if (!keeps || !handToHost(job, *request.host)) {
-    if (keeps) tree->stop({win32::kSigTerm, request.policy.gracePeriod});
+    if (keeps) tree->stop(request.policy.stop);
     WaitForSingleObject(ended->get(), INFINITE);
   }
   DWORD code = kKeeperFailed;
   GetExitCodeProcess(leader->get(), &code);
-  return static_cast<int>(code);
+  return code == 0 && ended->wasCut() ? kKeeperFailed : static_cast<int>(code);
 }
 
 bool isGone(const os::ProcessRef& host) {

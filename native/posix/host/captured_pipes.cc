@@ -90,11 +90,9 @@ std::vector<int> CapturedPipes::outputDescriptors() {
   return descriptors;
 }
 
-size_t CapturedPipes::unreadBytes() {
+void CapturedPipes::forEachOutput(const std::function<void(int)>& visit) {
   const std::lock_guard lock(mutex_);
-  size_t count = 0;
-  for (const Pipe& pipe : outputs_) count += unreadOutputIn(pipe.descriptor.get());
-  return count;
+  for (const Pipe& pipe : outputs_) visit(pipe.descriptor.get());
 }
 
 void CapturedPipes::announceOutputTo(std::function<void()> announce) {

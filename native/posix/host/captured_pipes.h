@@ -27,7 +27,8 @@ class CapturedPipes final : public os::TreeStreams,
 
   // Before start() only: the ends that output is read from.
   std::vector<int> outputDescriptors();
-  size_t unreadBytes();
+  // The same at any time, each while it cannot be closed.
+  void forEachOutput(const std::function<void(int)>& visit);
   // Called on the event thread, with no lock held, before and after output is taken from a pipe.
   // Not called by flush(), and forgotten after the last one.
   void announceOutputTo(std::function<void()> announce);

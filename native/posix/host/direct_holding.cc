@@ -11,8 +11,11 @@ constexpr Milliseconds kLongestLookInterval{500};
 
 }  // namespace
 
-DirectHolding::DirectHolding(DirectLeader leader, Backstop backstop)
-    : leader_(leader), backstop_(std::move(backstop)), members_(chooseMembers()) {
+DirectHolding::DirectHolding(DirectLeader leader, Backstop backstop, int politeSignal)
+    : leader_(leader),
+      politeSignal_(politeSignal),
+      backstop_(std::move(backstop)),
+      members_(chooseMembers()) {
   if (followed_) nextLook_ = Milliseconds(0);
   registerTargets();
 }
@@ -38,8 +41,7 @@ void DirectHolding::look() {
 }
 
 std::string DirectHolding::blindSpot() const {
-  const os::StartMarker& start = leader_.process.start;
-  if (!followed_ || start.startTime != 0 || start.uniqueId != 0) return {};
+  if (!followed_ || !isHidden(leader_.process)) return {};
   return "the leader could not be read, so its tree was not followed";
 }
 
@@ -47,10 +49,10 @@ std::string DirectHolding::blindSpot() const {
 void DirectHolding::registerTargets() {
   if (group_ && !entries_.empty()) return;
   std::list<ReaperEntry> entries;
-  if (group_) entries.emplace_back(group_->target());
+  if (group_) entries.emplace_back(group_->target(), politeSignal_);
   const os::Pid group = leader_.leadsGroup ? leader_.process.pid : 0;
   for (const auto& member : followed_ ? followed_->known() : std::vector<os::ProcessRef>()) {
-    entries.emplace_back(ReaperTarget{.group = group, .witness = member});
+    entries.emplace_back(ReaperTarget{.group = group, .witness = member}, politeSignal_);
   }
   entries_.swap(entries);
 }

@@ -5,8 +5,8 @@
 
 #include "posix/host_exit/reaper_table.h"
 #include "posix/kernel/backstop.h"
-#include "posix/tree/followed_members.h"
-#include "posix/tree/group_members.h"
+#include "posix/members/followed_members.h"
+#include "posix/members/group_members.h"
 #include "posix/tree/holding.h"
 
 namespace procguard::posix {
@@ -21,7 +21,7 @@ struct DirectLeader {
 // It keeps the tree in the signal-time reaper's table until letGo().
 class DirectHolding final : public Holding {
  public:
-  DirectHolding(DirectLeader leader, Backstop backstop);
+  DirectHolding(DirectLeader leader, Backstop backstop, int politeSignal);
 
   Members& members() override { return members_; }
   void look() override;
@@ -42,6 +42,7 @@ class DirectHolding final : public Holding {
   void reapIfUnneeded();
 
   const DirectLeader leader_;
+  const int politeSignal_;
   Backstop backstop_;
   // One of the two, until letGo(). Members are followed where a group's id cannot be pinned.
   std::optional<GroupMembers> group_;

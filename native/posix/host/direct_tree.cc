@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "os/process_handle.h"
+#include "posix/host/event_thread.h"
 #include "posix/host/exit_watch.h"
 #include "posix/sys/liveness.h"
 
@@ -17,20 +18,42 @@ DirectTree::DirectTree(TreeSurroundings around, DirectLeader leader, Backstop ba
                        TreeTerms terms)
     : HostedTree(std::move(around)),
       leader_(leader),
-      holding_(leader, std::move(backstop)),
+      politeStop_(terms.policy.stop),
+      holding_(leader, std::move(backstop), politeStop_.signal),
       life_(holding_, withOutputs(std::move(terms))) {}
 
 TreeTerms DirectTree::withOutputs(TreeTerms terms) {
-  if (!pipes().outputDescriptors().empty())
-    terms.countUnread = [this] { return pipes().unreadBytes(); };
+  if (pipes().outputDescriptors().empty()) return terms;
+  terms.forEachOutput = [this](const auto& visit) { pipes().forEachOutput(visit); };
   return terms;
 }
 
 void DirectTree::start() {
   const std::lock_guard lock(mutex_);
-  pipes().announceOutputTo(locked([this] { life_.noteOutput(life_.hasExited()); }));
+  pipes().announceOutputTo([this, self = shared_from_this()] { noteRead(); });
+  hostEndWatch_ = onHostEnd(locked([this] {
+    life_.stopPolitely();
+    advance();
+  }));
   watchLeader();
   schedule(life_.nextWake());
+}
+
+// As locked(), but the event thread does not wait for a caller that is reading a large tree.
+std::function<void()> DirectTree::whenFree(std::function<void()> callback) {
+  return [this, self = shared_from_this(), callback = std::move(callback)] {
+    if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return callback();
+    const auto retry = std::make_shared<std::unique_ptr<os::Subscription>>();
+    *retry = os::after(Milliseconds(1), [retry, again = whenFree(callback)] { again(); });
+  };
+}
+
+// After a suspension, the pipes are ready before the timers. What waits in them must be seen first.
+void DirectTree::noteRead() {
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock && Clock::now() >= wakeAt_) advance();
+  if (lock) life_.noteRead();
+  if (!lock) hasUnnotedRead_ = true;
 }
 
 void DirectTree::watchLeader() {
@@ -42,9 +65,9 @@ void DirectTree::watchLeader() {
     // macOS announces an exit a moment before there is a zombie to see.
     if (!leaderWatch_) return;
     leaderWatch_ =
-        os::after(leaderLooks_.next(kLongestZombieWait), locked([this] { watchLeader(); }));
+        os::after(leaderLooks_.next(kLongestZombieWait), whenFree([this] { watchLeader(); }));
   };
-  leaderWatch_ = watchExit(leader_.process, check, locked(onExit));
+  leaderWatch_ = watchExit(leader_.process, check, whenFree(onExit));
 }
 
 void DirectTree::stop(os::StopRequest request) {
@@ -103,12 +126,14 @@ void DirectTree::attend(bool owesInput) {
 }
 
 void DirectTree::step() {
+  if (hasUnnotedRead_.exchange(false)) life_.noteRead();
   os::TreeUpdate update = life_.advance();
   if (update.end && !life_.isReleased() && update.end->unverified.empty()) {
     update.end->unverified = holding_.blindSpot();
   }
   if (life_.isOver()) holding_.letGo();
   holding_.registerTargets();
+  if (update.end) hostEndWatch_.reset();
   if (life_.hasExited() || (life_.isOver() && !leader_.isOurChild)) leaderWatch_.reset();
   if (!update.isEmpty()) unreported_.push_back(std::move(update));
 }
@@ -120,7 +145,8 @@ void DirectTree::advance() {
 }
 
 void DirectTree::schedule(std::optional<Milliseconds> pause) {
-  timer_ = pause ? os::after(*pause, locked([this] { advance(); })) : nullptr;
+  wakeAt_ = pause ? Clock::now() + *pause : Clock::time_point::max();
+  timer_ = pause ? os::after(*pause, whenFree([this] { advance(); })) : nullptr;
 }
 
 }  // namespace procguard::posix

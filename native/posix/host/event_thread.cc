@@ -8,7 +8,9 @@
 #include <mutex>
 #include <unordered_map>
 
+#include "os/features.h"
 #include "os/thread.h"
+#include "posix/host_exit/last_wait.h"
 #include "posix/sys/clock.h"
 
 namespace procguard::posix {
@@ -26,6 +28,7 @@ struct Loop {
   uint64_t lastId = 0;
   std::unordered_map<uint64_t, Callback> watches;
   std::map<TimerKey, Callback> timers;
+  std::map<uint64_t, Callback> hostEndWatches;
   // Left in place when its timer is cancelled: later timers then need not wake the thread.
   Clock::time_point alarm = Clock::time_point::max();
 };
@@ -67,6 +70,16 @@ class Watch final : public os::Subscription {
   uint64_t id_;
 };
 
+class HostEndWatch final : public os::Subscription {
+ public:
+  explicit HostEndWatch(uint64_t id) : id_(id), awaited_(*loop().poller) {}
+  ~HostEndWatch() override { take(loop().hostEndWatches, id_); }
+
+ private:
+  uint64_t id_;
+  AwaitedTree awaited_;
+};
+
 void invoke(const Callback& callback) {
   try {
     if (callback) (*callback)();
@@ -86,6 +99,20 @@ Callback takeTimerDueBy(Clock::time_point now) {
   auto& timers = loop().timers;
   if (timers.empty() || timers.begin()->first.first > now) return nullptr;
   return std::move(timers.extract(timers.begin()).mapped());
+}
+
+Callback takeHostEndWatch() {
+  const std::lock_guard lock(loop().mutex);
+  auto& watches = loop().hostEndWatches;
+  return watches.empty() ? nullptr : std::move(watches.extract(watches.begin()).mapped());
+}
+
+void announceHostEnd() {
+  while (areStopsWanted() && !os::isDisabled("stops-at-exit")) {
+    const Callback watch = takeHostEndWatch();
+    invoke(watch);
+    if (!watch) noteStopsBegun();
+  }
 }
 
 int setAlarm() {
@@ -113,6 +140,7 @@ void plugStandardStreams() {
   std::array<uint64_t, 64> ready{};
   for (;;) {
     const size_t count = loop().poller->wait(ready, setAlarm());
+    announceHostEnd();
     for (size_t index = 0; index < count; ++index) invoke(findWatch(ready[index]));
     const Clock::time_point now = Clock::now();
     while (const Callback due = takeTimerDueBy(now)) invoke(due);
@@ -133,6 +161,14 @@ os::Result<std::unique_ptr<os::Subscription>> whenReady(int descriptor, Readines
   const os::Status added = shared.poller->add(descriptor, readiness, id);
   if (!added) return added.error();
   return watch;
+}
+
+std::unique_ptr<os::Subscription> onHostEnd(std::function<void()> callback) {
+  Loop& shared = loop();
+  const std::lock_guard lock(shared.mutex);
+  const uint64_t id = ++shared.lastId;
+  shared.hostEndWatches.emplace(id, std::make_shared<std::function<void()>>(std::move(callback)));
+  return std::make_unique<HostEndWatch>(id);
 }
 
 }  // namespace procguard::posix

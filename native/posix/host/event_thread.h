@@ -10,4 +10,7 @@ namespace procguard::posix {
 os::Result<std::unique_ptr<os::Subscription>> whenReady(int descriptor, Readiness readiness,
                                                         std::function<void()> callback);
 
+// Calls back when the host is about to end in order. That waits a while for this to be dropped.
+std::unique_ptr<os::Subscription> onHostEnd(std::function<void()> callback);
+
 }  // namespace procguard::posix

@@ -84,7 +84,7 @@ namespace procguard::os {
 
 std::unique_ptr<Subscription> onExit(const ProcessRef& process, std::function<void()> callback) {
   return posix::watchExit(
-      process, [process] { return posix::hasExited(process); }, std::move(callback));
+      process, [process] { return hasExited(process); }, std::move(callback));
 }
 
 }  // namespace procguard::os

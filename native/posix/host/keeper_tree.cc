@@ -4,7 +4,8 @@
 
 #include "os/process_handle.h"
 #include "posix/host/event_thread.h"
-#include "posix/tree/tree_life.h"
+#include "posix/kernel/pipe_size.h"
+#include "posix/kernel/standard_streams.h"
 
 namespace procguard::posix {
 namespace {
@@ -35,10 +36,9 @@ void KeeperTree::start() {
 
 void KeeperTree::stop(os::StopRequest request) {
   const std::lock_guard lock(mutex_);
-  const Milliseconds grace = request.signal == SIGKILL ? Milliseconds(0) : request.gracePeriod;
-  if (!isHeld() || !watchdog_.expectKillIn(grace)) return;
+  if (!isHeld()) return;
   tell(request);
-  watchKeeper();
+  if (watchdog_.expectKill(request)) watchKeeper();
 }
 
 void KeeperTree::kill() {
@@ -46,7 +46,7 @@ void KeeperTree::kill() {
 }
 
 void KeeperTree::abandon() {
-  stop({SIGTERM, policy_.gracePeriod, policy_.stopOrder});
+  stop(policy_.stop);
 }
 
 void KeeperTree::release() {
@@ -74,18 +74,17 @@ bool KeeperTree::signalMembers(int signal) {
 }
 
 os::Result<Rows> KeeperTree::members() {
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
+  auto answer = ask(Topic::Members, lock);
   if (rescue_) return rescue_->members().list();
-  if (!keeper_) return Rows();
-  auto answer = ask(Topic::Members);
-  if (!answer) return descendantsOf(*keeper_);
+  if (!answer) return keeper_ ? descendantsOf(*keeper_) : Rows();
   if (answer->error != 0) return os::Error{answer->error, "listProcesses"};
   return std::move(answer->members);
 }
 
 os::Result<os::Usage> KeeperTree::usage() {
-  const std::lock_guard lock(mutex_);
-  if (const auto answer = ask(Topic::Usage)) return answer->usage;
+  std::unique_lock lock(mutex_);
+  if (const auto answer = ask(Topic::Usage, lock)) return answer->usage;
   if (keeper_ && !keeper_->socket.isClosed()) return os::Error{os::kTimedOut, os::kKeeperStep};
   // It has exited, and its last words may not have been taken yet.
   return keeper_ ? keeper_->lastUsage() : lastUsage_;
@@ -94,6 +93,16 @@ os::Result<os::Usage> KeeperTree::usage() {
 void KeeperTree::attend(bool owesInput) {
   const std::lock_guard lock(mutex_);
   if (isHeld()) tell(protocol::Attend{owesInput});
+}
+
+void KeeperTree::noteReading() {
+  const std::lock_guard lock(mutex_);
+  announceOutput();
+}
+
+void KeeperTree::noteClosed(int slot) {
+  const std::lock_guard lock(mutex_);
+  if (isHeld() && !canReopenPipes()) tell(protocol::Closed{slot});
 }
 
 void KeeperTree::listen() {
@@ -116,24 +125,36 @@ void KeeperTree::tell(protocol::Message message) {
   }
 }
 
-std::optional<protocol::Answer> KeeperTree::ask(Topic topic) {
+// The event thread needs the lock meanwhile, and brings the answer.
+std::optional<protocol::Answer> KeeperTree::ask(Topic topic, std::unique_lock<std::mutex>& lock) {
   if (!keeper_) return std::nullopt;
-  auto answer = keeper_->ask(topic);
-  receiveUnread();
-  return answer;
+  const KeeperLink::Answer answer = keeper_->pose(topic);
+  for (Milliseconds waited{0}; waited < kLongestAnswer; waited += kSlice) {
+    if (answered_.wait_for(lock, kSlice, [&] { return *answer || !keeper_; })) break;
+    keeper_->socket.flush();
+    keeper_->wake();
+  }
+  return std::move(*answer);
 }
 
 // Before the read, so that output is always in the pipe or on its way to the keeper as a notice.
+// A command that ends in a moment never pays for one.
 void KeeperTree::announceOutput() {
+  const Clock::time_point now = Clock::now();
+  const os::Deadlines& deadlines = policy_.deadlines;
   const bool matters =
-      policy_.deadlines.idle.count() > 0 || (exited_ && policy_.leftovers == os::Leftovers::Stop);
-  if (!matters || !isHeld() || Clock::now() < nextOutputNotice_) return;
-  nextOutputNotice_ = Clock::now() + kOutputNoticeInterval;
-  if (keeper_) keeper_->tell(protocol::Output{exited_});
+      deadlines.idle.count() > 0 || watchdog_.expectsKill() ||
+      (deadlines.total.count() > 0 && now > startedAt_ + policy::kHostAbsence / 2) ||
+      (exited_ && policy_.leftovers == os::Leftovers::Stop);
+  if (!matters || !isHeld() || now < nextOutputNotice_) return;
+  nextOutputNotice_ = now + policy::kOutputNoticeInterval;
+  if (keeper_) keeper_->tell(protocol::Output{});
 }
 
 void KeeperTree::receive() {
   if (!keeper_) return;
+  // Whoever waits for an answer wakes once the lock is free.
+  answered_.notify_all();
   while (auto update = keeper_->nextUpdate()) accept(std::move(*update));
   if (keeper_->socket.isClosed()) onKeeperGone();
 }
@@ -147,15 +168,16 @@ void KeeperTree::receiveUnread() {
 void KeeperTree::accept(os::TreeUpdate update) {
   if (update.exit) {
     // The report reads what waits, and by now some of that may be a leftover's.
-    const bool lingers = !update.end && policy_.leftovers == os::Leftovers::Stop;
-    if (lingers && keeper_) keeper_->tell(protocol::Output{.knowsOfExit = false});
     exited_ = true;
-    leaderWatch_.reset();
     nextOutputNotice_ = {};
+    size_t unread = 0;
+    if (!update.end) pipes().forEachOutput([&](int output) { unread += unreadOutputIn(output); });
+    if (unread > 0) announceOutput();
+    leaderWatch_.reset();
     watchdog_.noteLeaderExit();
     if (!update.end) watchKeeper();
   }
-  if (update.timedOut && watchdog_.expectKillIn(policy_.gracePeriod)) watchKeeper();
+  if (update.timedOut && watchdog_.expectKill(policy_.stop)) watchKeeper();
   ended_ = ended_ || update.end;
   if (update.end) watchdog_.addOwnKills(*update.end);
   const bool stopping = watchdog_.expectsKill() || update.leaderWasStopped;

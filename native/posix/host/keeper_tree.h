@@ -1,6 +1,8 @@
 // The host's side of a tree that a keeper holds.
 #pragma once
 
+#include <condition_variable>
+
 #include "posix/host/hosted_tree.h"
 #include "posix/host/keeper_watchdog.h"
 #include "posix/wire/keeper_link.h"
@@ -22,12 +24,15 @@ class KeeperTree final : public HostedTree {
   os::Result<Rows> members() override;
   os::Result<os::Usage> usage() override;
   void attend(bool owesInput) override;
+  void noteReading() override;
+  void noteClosed(int slot) override;
 
  private:
   bool isHeld() const { return keeper_ && !ended_ && !released_; }
   void listen();
   void tell(protocol::Message message);
-  std::optional<protocol::Answer> ask(protocol::Question::Topic topic);
+  std::optional<protocol::Answer> ask(protocol::Question::Topic topic,
+                                      std::unique_lock<std::mutex>& lock);
   void announceOutput();
   void receive();
   void receiveUnread();
@@ -42,6 +47,8 @@ class KeeperTree final : public HostedTree {
   const os::ProcessRef leader_;
   const os::TreePolicy policy_;
   KeeperWatchdog watchdog_;
+  const Clock::time_point startedAt_ = Clock::now();
+  std::condition_variable answered_;
   bool exited_ = false;
   bool ended_ = false;
   bool released_ = false;

@@ -4,15 +4,13 @@
 
 #include "os/process_handle.h"
 #include "os/process_table.h"
+#include "policy/grace.h"
 
 namespace procguard::posix {
 namespace {
 
 constexpr Milliseconds kWakeInterval{100};
 constexpr Milliseconds kLongWakeInterval{1000};
-// How far past the time for SIGKILL a keeper may be before we help it, and before we replace it.
-constexpr Milliseconds kHelpAfter{1000};
-constexpr Milliseconds kReplaceAfter{35000};
 
 }  // namespace
 
@@ -22,10 +20,11 @@ KeeperWatchdog::KeeperWatchdog(const os::TreePolicy& policy)
       stopsLeftovers_(policy.leftovers == os::Leftovers::Stop),
       sparesSome_(policy.spare.any()) {}
 
-bool KeeperWatchdog::expectKillIn(Milliseconds gracePeriod) {
-  const Clock::time_point due = Clock::now() + gracePeriod;
-  if (killDue_ && *killDue_ <= due) return false;
-  killDue_ = due;
+// Only the keeper knows whether its clock is paused, so it is late only after the longest pause.
+bool KeeperWatchdog::expectKill(const os::StopRequest& request) {
+  const Clock::time_point due = Clock::now() + policy::longestGraceOf(request);
+  if (overdue_ && overdue_->due() <= due) return false;
+  overdue_.emplace(due);
   return true;
 }
 
@@ -37,18 +36,18 @@ void KeeperWatchdog::noteLeaderExit() {
 void KeeperWatchdog::check(KeeperLink& keeper) {
   keeper.socket.flush();
   keeper.wake();
-  const auto overdue = killDue_ ? Clock::now() - *killDue_ : Clock::duration::zero();
-  if (overdue > kReplaceAfter) {
-    kill(keeper.pid, SIGKILL);
-  } else if (overdue > kHelpAfter && !sparesSome_) {
-    for (const os::Member& member : toMembers(descendantsOf(keeper))) {
-      if (os::signalProcess(member.process, SIGKILL)) killed_[member.process.pid] = member;
-    }
+  using Verdict = policy::Overdue::Verdict;
+  const Verdict verdict = overdue_ ? overdue_->look(Clock::now()) : Verdict::Wait;
+  if (verdict == Verdict::Replace) kill(keeper.pid, SIGKILL);
+  if (verdict != Verdict::KillForIt || sparesSome_) return;
+  const auto members = descendantsOf(keeper);
+  for (const os::ProcessRow& member : members ? *members : Rows()) {
+    if (os::signalProcess(member.ref(), SIGKILL)) killed_.enrol(member);
   }
 }
 
 std::optional<Milliseconds> KeeperWatchdog::nextCheck() const {
-  if (killDue_) return Clock::now() - *killDue_ > kHelpAfter ? kHelpAfter : kWakeInterval;
+  if (overdue_) return policy::Overdue::kStride;
   std::optional<Milliseconds> pause;
   if (hasCaps_ || isLingering_) pause = kLongWakeInterval;
   if (deadlines_.idle.count() > 0) pause = sooner(pause, deadlines_.idle + kWakeInterval);
@@ -59,12 +58,13 @@ std::optional<Milliseconds> KeeperWatchdog::nextCheck() const {
 }
 
 void KeeperWatchdog::addOwnKills(os::StopReport& report) {
-  if (killed_.empty()) return;
+  if (killed_.countSeen() == 0) return;
   report.forced = true;
-  for (const os::Member& named : report.stopped) killed_.erase(named.process.pid);
-  for (const os::Member& named : report.survivors) killed_.erase(named.process.pid);
-  for (auto& entry : killed_) report.stopped.push_back(std::move(entry.second));
-  killed_.clear();
+  std::vector<os::Member> named = report.stopped;
+  named.insert(named.end(), report.survivors.begin(), report.survivors.end());
+  for (os::Member& member : std::exchange(killed_, Roster()).seenExcept(named)) {
+    report.stopped.push_back(std::move(member));
+  }
 }
 
 os::Result<Rows> descendantsOf(const KeeperLink& keeper) {

@@ -1,8 +1,7 @@
 // Sees to it that a keeper which somebody has suspended, or traces, does not hold up its tree.
 #pragma once
 
-#include <map>
-
+#include "policy/overdue.h"
 #include "posix/wire/keeper_link.h"
 
 namespace procguard::posix {
@@ -13,8 +12,8 @@ class KeeperWatchdog {
   explicit KeeperWatchdog(const os::TreePolicy& policy);
 
   // A stop has begun. False if SIGKILL was already due by then.
-  bool expectKillIn(Milliseconds gracePeriod);
-  bool expectsKill() const { return killDue_.has_value(); }
+  bool expectKill(const os::StopRequest& request);
+  bool expectsKill() const { return overdue_.has_value(); }
   void noteLeaderExit();
 
   void check(KeeperLink& keeper);
@@ -31,8 +30,8 @@ class KeeperWatchdog {
   bool isLingering_ = false;
   // Only the keeper knows whom.
   const bool sparesSome_;
-  std::optional<Clock::time_point> killDue_;
-  std::map<os::Pid, os::Member> killed_;
+  std::optional<policy::Overdue> overdue_;
+  Roster killed_{true};
 };
 
 // Its members as far as they can be seen without its help.

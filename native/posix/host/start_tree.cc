@@ -5,6 +5,7 @@
 #include "posix/host/direct_tree.h"
 #include "posix/host/keeper_tree.h"
 #include "posix/host/stdio_plan.h"
+#include "posix/kernel/standard_streams.h"
 #include "posix/sys/liveness.h"
 
 namespace procguard::posix {
@@ -33,12 +34,23 @@ void dismiss(KeeperLink keeper) {
 
 os::Result<os::StartedTree> startKept(const os::TreeRequest& request, StdioPlan& stdio,
                                       TreeSurroundings around, os::StartControl& control) {
-  auto keeper = KeeperLink::launch(
-      {.command = request.command,
-       .policy = request.policy,
-       .placement = request.shareTerminal ? Placement::CallersGroup : Placement::OwnSession,
-       .hasPseudoTerminal = request.pseudoTerminal.has_value()},
-      {request.keeperPath, stdio.forChild(), around.pipes->outputDescriptors(), &control});
+  protocol::Start start{
+      .command = request.command,
+      .policy = request.policy,
+      .placement = request.shareTerminal ? Placement::CallersGroup : Placement::OwnSession,
+      .hasPseudoTerminal = request.pseudoTerminal.has_value()};
+  KeeperParts parts{request.keeperPath, stdio.forChild(), around.pipes->outputDescriptors(),
+                    &control};
+  start.outputSlots.resize(parts.outputs.size());
+  for (uint8_t slot = STDOUT_FILENO; slot <= STDERR_FILENO && slot < request.stdio.size(); ++slot) {
+    if (request.stdio[slot].kind != os::StdioSlot::Kind::Pipe) continue;
+    start.pipeSlots.push_back(slot);
+    // The keeper needs a read end once the host is dead, and could not make one then.
+    if (canReopenPipes()) continue;
+    start.outputSlots.push_back(slot);
+    parts.outputs.push_back(stdio.hostEndOf(slot));
+  }
+  auto keeper = KeeperLink::launch(std::move(start), parts);
   if (!keeper) return keeper.error();
   stdio.closeChildEnds();
   auto started = keeper->awaitCommand(&control);
@@ -71,6 +83,7 @@ os::Result<os::StartedTree> startDirect(const os::TreeRequest& request, StdioPla
   if (!backstop) return backstop.error();
   TreeTerms terms{.policy = request.policy,
                   .requested = Clock::now(),
+                  .leadersInput = stdio.forChild().empty() ? 0 : pipeIdOf(stdio.forChild().front()),
                   .hasPseudoTerminal = request.pseudoTerminal.has_value()};
 
   const PendingEntry untilRegistered;
@@ -130,16 +143,19 @@ Result<StartedTree> adoptTree(const ProcessRef& leader, const TreePolicy& policy
   }
   const Status ready = startEventThread();
   if (!ready) return ready.error();
-  const auto row = posix::readAgain(leader);
+  const auto row = readAgain(leader);
   if (!row) return row.error();
   const auto pipes = std::make_shared<posix::CapturedPipes>(sink);
   const bool leadsGroup = row->pgid == row->pid;
   auto backstop = leadsGroup ? posix::Backstop::make() : posix::Backstop();
   if (!backstop) return backstop.error();
-  return posix::hold(
-      {std::move(sink), pipes}, {row->ref(), false, leadsGroup},
-      posix::backstopForGroupOf(row->ref(), std::move(*backstop)),
-      {.policy = policy, .requested = posix::Clock::now(), .leadersSession = row->sid.value_or(0)});
+  const auto input = readFacts(row->ref(), {.isGlance = true}).input;
+  return posix::hold({std::move(sink), pipes}, {row->ref(), false, leadsGroup},
+                     posix::backstopForGroupOf(row->ref(), std::move(*backstop)),
+                     {.policy = policy,
+                      .requested = posix::Clock::now(),
+                      .leadersSession = row->sid.value_or(0),
+                      .leadersInput = input ? input->id : 0});
 }
 
 }  // namespace procguard::os

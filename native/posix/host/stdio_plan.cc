@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <tuple>
 
 #include "posix/kernel/channels.h"
@@ -82,6 +83,12 @@ os::Status StdioPlan::addChannel(int slot, Kind kind, bool isSocket, CapturedPip
     hostEnds_.emplace_back(slot, std::move(host));
   }
   return os::Done{};
+}
+
+int StdioPlan::hostEndOf(int slot) const {
+  const auto found =
+      std::ranges::find_if(hostEnds_, [slot](const auto& end) { return end.first == slot; });
+  return found == hostEnds_.end() ? kNoDescriptor : found->second.get();
 }
 
 std::vector<os::HostPipe> StdioPlan::takeHostPipes() {

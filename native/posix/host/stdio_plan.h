@@ -13,6 +13,8 @@ class StdioPlan {
   // As in LaunchOptions::descriptors.
   const std::vector<int>& forChild() const { return forChild_; }
   void closeChildEnds() { childEnds_.clear(); }
+  // The host's end of a slot that is not captured.
+  int hostEndOf(int slot) const;
   std::vector<os::HostPipe> takeHostPipes();
 
  private:

@@ -4,10 +4,11 @@
 #include <csignal>
 #include <thread>
 
+#include "os/features.h"
 #include "os/process_handle.h"
 #include "posix/kernel/process_queries.h"
+#include "posix/members/freeze.h"
 #include "posix/sys/clock.h"
-#include "posix/tree/freeze.h"
 
 namespace procguard::posix {
 namespace {
@@ -20,27 +21,24 @@ constexpr std::chrono::microseconds kThawPause{100};
 // on.
 auto handlersOf(int signal) {
   return [signal](const os::ProcessRow& row) {
-    return signal != SIGKILL && handlesSignal(row.pid, signal).value_or(false);
+    return signal != SIGKILL &&
+           os::readFacts(row.ref(), {.politeSignal = signal, .isGlance = true}).handles;
   };
 }
 
 // Continues the members when it goes out of scope, so that an exception leaves none suspended.
 class Thaw {
  public:
-  // Without `rows`, it is for all members.
-  Thaw(const os::VisibleTree& tree, const Rows* rows) : tree_(tree), rows_(rows) {}
+  // `rows` may grow meanwhile.
+  Thaw(const os::VisibleTree& tree, const Rows& rows) : tree_(tree), rows_(rows) {}
   Thaw(const Thaw&) = delete;
   Thaw& operator=(const Thaw&) = delete;
 
   // Children first, lest a parent with job control find them suspended.
   ~Thaw() {
     const Clock::time_point limit = Clock::now() + kLongestThaw;
-    if (rows_ != nullptr) {
-      std::for_each(rows_->rbegin(), rows_->rend(), [&](const auto& row) { resume(row, limit); });
-      return;
-    }
-    std::for_each(tree_.members().rbegin(), tree_.members().rend(), [&](const auto& member) {
-      if (!member.killed) resume(member.row, limit);
+    std::for_each(rows_.rbegin(), rows_.rend(), [&](const os::ProcessRow& row) {
+      if (!tree_.wasKilled(row)) resume(row, limit);
     });
   }
 
@@ -56,74 +54,75 @@ class Thaw {
   }
 
   const os::VisibleTree& tree_;
-  const Rows* rows_;
+  const Rows& rows_;
 };
 
 }  // namespace
 
 bool VisibleMembers::allRefuse() {
-  if (isWithinReach()) return false;
+  if (isWithinReach(tree_.members())) return false;
   tree_.refresh();
-  tree_.signalAll(0, false);
-  return std::all_of(tree_.members().begin(), tree_.members().end(),
-                     [](const auto& member) { return member.refuses(); });
+  tree_.signal(tree_.members(), 0, false);
+  return std::ranges::all_of(tree_.members(),
+                             [this](const auto& row) { return tree_.refuses(row); });
 }
 
 os::Result<Rows> VisibleMembers::list() {
   tree_.refresh();
-  return known();
+  return tree_.members();
 }
 
-std::vector<os::Member> VisibleMembers::signalAll(Signals signals) {
+Rows VisibleMembers::signalAll(Signals signals) {
+  const int signal = *signals.begin();
   // A root that refuses our signals may have children that do not.
-  if (!isWithinReach()) tree_.refresh();
-  if (!tree_.withDescendants() || !isWithinReach()) {
-    send(known(), signals);
-    return toMembers(known());
+  if (!isWithinReach(tree_.members())) tree_.refresh();
+  if (!tree_.withDescendants() || !isWithinReach(tree_.members())) {
+    send(tree_.members(), signals);
+    return tree_.members();
   }
-  const Thaw thaw(tree_, nullptr);
-  if (!freezeAndWalk(*this, handlersOf(*signals.begin())))
+  const Thaw thaw(tree_, tree_.members());
+  if (!freezeAndWalk(*this, handlersOf(signal))) {
     tree_.doubt("The tree went on growing while it was being suspended");
-  tree_.signalAll(*signals.begin(), *signals.begin() == SIGKILL);
-  return toMembers(known());
-}
-
-std::vector<os::Member> VisibleMembers::signalListed(const Rows& rows, Signals signals) {
-  signalSome(rows, signals);
-  return toMembers(rows);
+  }
+  send(tree_.members(), {signal});
+  return tree_.members();
 }
 
 void VisibleMembers::signalSome(const Rows& rows, Signals signals) {
-  if (!tree_.withDescendants() || rows.empty() || *signals.begin() == SIGCONT || !isWithinReach()) {
-    return send(rows, signals);
-  }
-  const Thaw thaw(tree_, &rows);
+  if (!tree_.withDescendants() || !isWithinReach(rows)) return send(rows, signals);
+  const Thaw thaw(tree_, rows);
   Rows mortal = rows;
   std::erase_if(mortal, handlersOf(*signals.begin()));
   freeze(mortal);
-  tree_.refresh();
+  if (mayHaveUnknownChildren(rows)) tree_.refresh();
   send(rows, {*signals.begin()});
 }
 
 // The killed cannot fork, so only a SIGKILL that failed for want of a descriptor is worth
 // repeating.
-std::vector<os::Member> VisibleMembers::killSome() {
-  if (isWithinReach()) signalAll({SIGKILL});
+Rows VisibleMembers::killSome() {
+  if (isWithinReach(tree_.members())) signalAll({SIGKILL});
   return {};
-}
-
-Rows VisibleMembers::known() const {
-  Rows rows;
-  rows.reserve(tree_.members().size());
-  for (const auto& member : tree_.members()) rows.push_back(member.row);
-  return rows;
 }
 
 // Whether suspending anybody could work, and could make a difference. With no descriptor free it
 // cannot, and the attempt to continue them would hold up the caller for nothing.
-bool VisibleMembers::isWithinReach() const {
-  return std::any_of(tree_.members().begin(), tree_.members().end(), [](const auto& member) {
-    return !member.killed && !member.refuses() && os::signalProcess(member.row.ref(), 0);
+bool VisibleMembers::isWithinReach(const Rows& rows) const {
+  return std::ranges::any_of(rows, [this](const os::ProcessRow& row) {
+    return !tree_.wasKilled(row) && !tree_.refuses(row) && os::signalProcess(row.ref(), 0);
+  });
+}
+
+// It saves a walk of the whole tree for each of its levels.
+bool VisibleMembers::mayHaveUnknownChildren(const Rows& rows) const {
+  static const bool hasChildLists = os::features().childLists;
+  if (rows.size() > 1 && !hasChildLists) return true;
+  std::array<os::Pid, 256> children;
+  return std::ranges::any_of(rows, [&](const os::ProcessRow& row) {
+    const size_t count = signal_safe::readChildren(row.pid, children.data(), children.size());
+    return count == children.size() ||
+           !std::all_of(children.begin(), children.begin() + count,
+                        [this](os::Pid child) { return tree_.knows(child); });
   });
 }
 
@@ -133,7 +132,7 @@ void VisibleMembers::send(const Rows& rows, Signals signals) {
     if (signal == SIGCONT) {
       signalEach(rows, {SIGCONT});
     } else {
-      for (const os::ProcessRow& row : rows) tree_.signal(row.pid, signal, signal == SIGKILL);
+      tree_.signal(rows, signal, signal == SIGKILL);
     }
   }
 }

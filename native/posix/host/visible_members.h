@@ -1,8 +1,7 @@
-// The members of a tree that we did not start, for a StopSequence.
+// The members of a tree that we did not start.
 #pragma once
 
 #include "common/visible_tree.h"
-#include "posix/tree/members.h"
 
 namespace procguard::posix {
 
@@ -17,14 +16,13 @@ class VisibleMembers final : public Members {
 
   bool isEmpty() override { return tree_.firstAlive() == nullptr; }
   os::Result<Rows> list() override;
-  std::vector<os::Member> signalAll(Signals signals) override;
-  std::vector<os::Member> signalListed(const Rows& rows, Signals signals) override;
+  Rows signalAll(Signals signals) override;
   void signalSome(const Rows& rows, Signals signals) override;
-  std::vector<os::Member> killSome() override;
+  Rows killSome() override;
 
  private:
-  Rows known() const;
-  bool isWithinReach() const;
+  bool isWithinReach(const Rows& rows) const;
+  bool mayHaveUnknownChildren(const Rows& rows) const;
   void send(const Rows& rows, Signals signals);
 
   os::VisibleTree& tree_;

@@ -4,31 +4,33 @@
 #include <utility>
 
 #include "posix/host/visible_members.h"
-#include "posix/tree/stop_sequence.h"
 
 namespace procguard::os {
 namespace {
 
-class SequencedStop final : public VisibleStop {
+class DrivenStop final : public VisibleStop {
  public:
-  SequencedStop(const Targets& targets, const StopRequest& request) : tree_(targets) {
-    sequence_.request(request);
+  DrivenStop(const Targets& targets, const StopRequest& request)
+      : tree_(targets), driver_(members_, termsOf(targets)) {
+    driver_.stop(request);
   }
 
   Step advance() override {
     // There is nothing to wait for if no stop can begin.
     if (!std::exchange(hasBegun_, true) && members_.allRefuse()) return {.report = tree_.report()};
-    if (sequence_.advance()) return {.report = tree_.report()};
+    TreeUpdate update;
+    driver_.advance(update);
+    if (update.end) return {.report = tree_.report()};
     tree_.refreshIfDue();
-    const VisibleTree::Known* awaited = tree_.firstAlive();
+    const ProcessRow* awaited = tree_.firstAlive();
     if (awaited == nullptr) return {.report = tree_.report()};
-    return {.pause = sequence_.nextWake().value_or(Milliseconds(0)), .awaited = awaited->row.ref()};
+    return {.pause = driver_.nextWake().value_or(Milliseconds(0)), .awaited = awaited->ref()};
   }
 
  private:
   VisibleTree tree_;
   posix::VisibleMembers members_{tree_};
-  posix::StopSequence sequence_{members_};
+  LifeDriver driver_;
   bool hasBegun_ = false;
 };
 
@@ -40,7 +42,7 @@ bool isRefusal(Error error) {
 
 std::unique_ptr<VisibleStop> VisibleStop::create(const Targets& targets,
                                                  const StopRequest& request) {
-  return std::make_unique<SequencedStop>(targets, request);
+  return std::make_unique<DrivenStop>(targets, request);
 }
 
 Broadcast signalVisibleTree(const ProcessRef& root, int signal) {
@@ -50,7 +52,7 @@ Broadcast signalVisibleTree(const ProcessRef& root, int signal) {
   } else {
     // A tree that survives the signal would notice having been suspended.
     tree.refresh();
-    tree.signalAll(signal, false);
+    tree.signal(tree.members(), signal, false);
   }
   return tree.broadcast();
 }

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "posix/host_exit/last_wait.h"
 #include "posix/host_exit/reaper_table.h"
 #include "posix/kernel/signal_quirks.h"
 
@@ -18,7 +19,7 @@ namespace procguard::os {
 namespace {
 
 constexpr std::array kFatalSignals{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-constexpr int kLongestExitDelayMs = 2000;
+constexpr int kLongestExitDelayMs = posix::kLongestLastWaitMs + 2000;
 
 using Handler = void (*)(int, siginfo_t*, void*);
 using TerminalReset = int (*)();
@@ -28,11 +29,16 @@ std::array<std::atomic<Handler>, SIGTERM + 1> displaced{};
 std::atomic<TerminalReset> resetTerminal{nullptr};
 // A fork of the host inherits our hooks, but not our children.
 std::atomic<Pid> host{0};
+std::atomic<int> fatalSignals{0};
 
 void onFatalSignal(int signal, siginfo_t* info, void* context) {
   const int savedErrno = errno;
   std::optional<posix::Sweep> sweep;
-  if (getpid() == host) sweep.emplace();
+  ++fatalSignals;
+  if (getpid() == host) {
+    posix::waitForTrees();
+    sweep.emplace();
+  }
   // Node restores the terminal on SIGINT and SIGTERM only, and only until a listener was added.
   if (const TerminalReset reset = resetTerminal.load()) reset();
 
@@ -48,16 +54,18 @@ void onFatalSignal(int signal, siginfo_t* info, void* context) {
   } else {
     raise(signal);
   }
+  --fatalSignals;
   errno = savedErrno;
 }
 
 void onExit() {
   if (getpid() != host) return;
-  // If a handler on another thread killed our children, the signal is what the host must die of.
-  for (int waited = 0; posix::Sweep::isUnderWay() && waited < kLongestExitDelayMs; ++waited) {
+  // If a handler on another thread ends our children, the signal is what the host must die of.
+  for (int waited = 0; fatalSignals > 0 && waited < kLongestExitDelayMs; ++waited) {
     poll(nullptr, 0, 1);
   }
   posix::PendingEntry::refuseFromNowOn();
+  posix::waitForTrees();
   const posix::Sweep sweep;
 }
 
@@ -110,6 +118,10 @@ void armReaper(bool hasLibuv) {
   }
   if (first) static_cast<void>(std::atexit(onExit));
   for (const int signal : kFatalSignals) arm(signal, first);
+}
+
+void endUnkeptTrees() {
+  onExit();
 }
 
 void rearmReaper(int signal) {

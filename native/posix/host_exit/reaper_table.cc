@@ -14,6 +14,7 @@ namespace procguard::posix {
 struct ReaperSlot {
   std::atomic<bool> live{false};
   ReaperTarget target;
+  int politeSignal = 0;
   ReaperSlot* next = nullptr;
   ReaperSlot* nextFree = nullptr;
 };
@@ -85,7 +86,8 @@ void killTarget(const ReaperTarget& target) {
 
 }  // namespace
 
-ReaperEntry::ReaperEntry(const ReaperTarget& target) : slot_(takeSlot()) {
+ReaperEntry::ReaperEntry(const ReaperTarget& target, int politeSignal) : slot_(takeSlot()) {
+  slot_.politeSignal = politeSignal;
   slot_.target = target;
   slot_.live.store(true);
 }
@@ -117,6 +119,20 @@ void PendingEntry::refuseFromNowOn() {
 
 bool PendingEntry::isRefused() const {
   return refusing;
+}
+
+// Where members are followed, each has an entry of its own.
+void askEveryTarget() {
+  ++sweeps;
+  for (const ReaperSlot* slot = allSlots.load(); slot != nullptr; slot = slot->next) {
+    if (!slot->live.load()) continue;
+    const os::ProcessRef& witness = slot->target.witness;
+    for (const int signal : {slot->politeSignal, SIGCONT}) {
+      if (witness.pid == 0) signalGroup(slot->target, signal);
+      if (witness.pid > 1 && signal_safe::stillHoldsPid(witness)) kill(witness.pid, signal);
+    }
+  }
+  --sweeps;
 }
 
 Sweep::Sweep() {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "os/process.h"
+#include "posix/members/group_target.h"
 #include "posix/sys/blocked_signals.h"
-#include "posix/tree/group_target.h"
 
 namespace procguard::posix {
 
@@ -15,7 +15,7 @@ struct ReaperSlot;
 // Registered for its lifetime. Once it is destroyed, no handler is using its target.
 class ReaperEntry {
  public:
-  explicit ReaperEntry(const ReaperTarget& target);
+  ReaperEntry(const ReaperTarget& target, int politeSignal);
   ReaperEntry(const ReaperEntry&) = delete;
   ReaperEntry& operator=(const ReaperEntry&) = delete;
   ~ReaperEntry();
@@ -40,6 +40,9 @@ class PendingEntry {
   // A handler on this thread would wait for itself.
   BlockedSignals blocked_;
 };
+
+// Sends each target its polite signal, with no order. Async-signal-safe.
+void askEveryTarget();
 
 // Kills every target. While it lasts, no new child starts. Async-signal-safe.
 class Sweep {

@@ -13,5 +13,7 @@ bool growPipe(int pipe, size_t bytes);
 
 // What waits to be read from a pipe, or from the master of a pseudo-terminal.
 size_t unreadOutputIn(int descriptor);
+// With this much unread in it, a writer may be blocked.
+size_t fewestBytesToFill(int descriptor);
 
 }  // namespace procguard::posix

@@ -15,24 +15,6 @@ namespace procguard::posix {
 // The caller's own children, zombies included, oldest first where that is known.
 os::Result<std::vector<os::Pid>> listOwnChildren();
 
-// Empty if that cannot be read.
-std::optional<bool> handlesSignal(os::Pid pid, int signal);
-
-struct StandardStream {
-  enum class Kind : uint8_t { Other, File, Pipe, Socket, Terminal };
-  Kind kind = Kind::Other;
-  // The same for both ends of a pipe.
-  uint64_t id = 0;
-};
-// Descriptors 0 to 2. One that is closed is Other. Empty if they cannot be read.
-std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid);
-
-// A new read end of the pipe that the process has as this descriptor, where the OS can make one.
-Descriptor reopenPipe(os::Pid pid, int descriptor);
-
-// How much the process has written to any descriptor. Zero where that cannot be read.
-uint64_t bytesWrittenBy(os::Pid pid);
-
 // Becomes readable when the process exits. Fails with kNoSuchProcess if it is gone or the pid has
 // changed hands, and with another error where the OS has no such event.
 os::Result<Descriptor> openExitDescriptor(const os::ProcessRef& process);

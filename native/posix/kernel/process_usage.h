@@ -32,14 +32,6 @@ CpuTime readZombieCpu(const os::ProcessRef& zombie);
 // `ownCpu` of whoever has the pid, by one system call.
 std::optional<CpuTime> peekOwnCpu(os::Pid pid);
 
-struct ProcessorTurns {
-  CpuTime ran{0};
-  // Ready to run, while others did.
-  CpuTime waited{0};
-};
-// Of the first thread of whoever has the pid. Empty where the OS does not tell.
-std::optional<ProcessorTurns> readProcessorTurns(os::Pid pid);
-
 // Its memory, of which each page is divided among those that share it. It can take milliseconds for
 // each GiB. Fails with kNoSuchProcess if the process has exited.
 os::Result<uint64_t> readMemoryShare(const os::ProcessRef& process);

@@ -2,23 +2,9 @@
 
 #include <sys/wait.h>
 
-#include "os/process_table.h"
 #include "posix/sys/descriptor.h"
 
 namespace procguard::posix {
-
-os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process) {
-  auto row = os::readProcess(process.pid, os::Detail::Marker);
-  if (row && !os::sameStart(process.start, row->start)) {
-    return os::Error{os::kNoSuchProcess, "readProcess"};
-  }
-  return row;
-}
-
-bool hasExited(const os::ProcessRef& process) {
-  const auto row = readAgain(process);
-  return row ? row->state == os::ProcessState::Zombie : row.error().code == os::kNoSuchProcess;
-}
 
 std::optional<os::ExitStatus> peekExit(os::Pid child) {
   siginfo_t info{};

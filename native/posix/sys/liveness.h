@@ -1,17 +1,12 @@
-// Whether a process has ended, and how.
+// How a child has ended.
 #pragma once
 
 #include <optional>
 
+#include "common/roster.h"
 #include "os/tree.h"
 
 namespace procguard::posix {
-
-// The process as it is now, perhaps a zombie. kNoSuchProcess if its pid is free or changed hands.
-os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process);
-
-// A process that cannot be read has not exited.
-bool hasExited(const os::ProcessRef& process);
 
 // For a child of ours: its status once it has exited. It stays unreaped, so its pid stays its own.
 // The status is empty if the kernel reaped it, as it does where SIGCHLD is ignored.

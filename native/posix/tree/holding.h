@@ -1,8 +1,8 @@
 // All that a keeper, or a host without one, has to supply for a TreeLife.
 #pragma once
 
-#include "posix/tree/members.h"
-#include "posix/tree/meter.h"
+#include "common/members.h"
+#include "posix/meter/meter.h"
 
 namespace procguard::posix {
 

@@ -29,11 +29,13 @@ Rescue::Rescue(const Leads& leads, Backstop backstop)
       backstop_(std::move(backstop)),
       members_(seedsOf(leads),
                {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}) {
-  sequence_.request({SIGKILL});
+  driver_.stop({SIGKILL});
 }
 
 os::TreeUpdate Rescue::advance() {
-  if (auto report = sequence_.advance()) heldBack_ = std::move(report);
+  os::TreeUpdate news;
+  driver_.advance(news);
+  if (news.end) heldBack_ = std::move(news.end);
   // It fires only after the first round, which needs the group alive to find its descendants.
   backstop_ = Backstop();
   if (!heldBack_ || awaitsGroup()) return {};
@@ -46,7 +48,7 @@ os::TreeUpdate Rescue::advance() {
 }
 
 std::optional<Milliseconds> Rescue::nextWake() {
-  return heldBack_ ? backoff_.next(kLongestPoll) : sequence_.nextWake();
+  return heldBack_ ? backoff_.next(policy::kLongestPoll) : driver_.nextWake();
 }
 
 // The backstop also kills those of the group that no lead points to. By now the group's id may be

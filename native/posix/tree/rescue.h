@@ -1,9 +1,10 @@
 // Ends what can still be found of a tree whose keeper was killed.
 #pragma once
 
+#include "common/life_driver.h"
 #include "posix/kernel/backstop.h"
-#include "posix/tree/followed_members.h"
-#include "posix/tree/stop_sequence.h"
+#include "posix/members/followed_members.h"
+#include "posix/sys/clock.h"
 
 namespace procguard::posix {
 
@@ -33,7 +34,7 @@ class Rescue {
   const Clock::time_point awaitsGroupUntil_;
   Backstop backstop_;
   FollowedMembers members_;
-  StopSequence sequence_{members_};
+  LifeDriver driver_{members_, {}};
   std::optional<os::StopReport> heldBack_;
   Backoff backoff_;
 };

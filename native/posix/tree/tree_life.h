@@ -1,19 +1,13 @@
-// The life of a tree, from its start to its end: the same in a keeper and in the host.
+// A tree from its start to its end, the same in a keeper and in the host. It joins a holding, the
+// caps and the policy.
 #pragma once
 
-#include <csignal>
-
-#include "common/tree_clock.h"
+#include "common/life_driver.h"
+#include "posix/members/unspared_members.h"
+#include "posix/meter/output_gauge.h"
 #include "posix/tree/holding.h"
-#include "posix/tree/output_gauge.h"
-#include "posix/tree/starvation_gauge.h"
-#include "posix/tree/stop_sequence.h"
-#include "posix/tree/unspared_members.h"
 
 namespace procguard::posix {
-
-// The host tells of output no more often than this, so each word of it counts for as long.
-inline constexpr Milliseconds kOutputNoticeInterval{20};
 
 struct TreeTerms {
   os::TreePolicy policy;
@@ -21,8 +15,11 @@ struct TreeTerms {
   Clock::time_point requested;
   os::ProcessRef leader;
   os::Pid leadersSession = 0;
+  // The id of the pipe that it was given as its stdin, or zero.
+  uint64_t leadersInput = 0;
   bool hasPseudoTerminal = false;
-  OutputGauge::CountUnread countUnread;
+  // Null if no output is captured.
+  ForEachOutput forEachOutput;
 };
 
 // It owns no timer: call advance() after each order, whenever something may have changed, and at
@@ -31,18 +28,17 @@ class TreeLife {
  public:
   TreeLife(Holding& holding, const TreeTerms& terms);
 
-  void stop(os::StopRequest request);
-  // With the policy's grace period and order.
-  void stopPolitely(int signal);
+  void stop(const os::StopRequest& request);
+  // With the policy's own signal, grace period and order.
+  void stopPolitely() { stop(driver_.policy().stop); }
   // Ignored once a stop has begun.
-  void release();
+  void release() { released_ = released_ || !wasStopped(); }
   // The leader was sent this apart from any stop.
   void noteLeaderSignal(int signal) {
-    if (signal == SIGTERM) sequence_.noteTerminated(leader_);
+    if (signal == os::kTerminate) driver_.noteLeaderTerminated();
   }
-  // Until the host has heard of the leader's exit, what it reads may be the leader's own.
-  void noteOutput(bool knowsOfExit);
-  void attend(bool owesInput) { clock_.attend(owesInput, Clock::now()); }
+  void noteRead() { driver_.noteRead(); }
+  void attend(bool owesInput) { driver_.attend(owesInput); }
 
   // Returns what has happened since the last call.
   os::TreeUpdate advance();
@@ -50,35 +46,26 @@ class TreeLife {
 
   os::Usage usage();
 
-  bool hasExited() const { return exitedAt_.has_value(); }
-  bool wasStopped() const { return wasStopped_; }
+  bool hasExited() const { return hasExited_; }
+  bool wasStopped() const { return driver_.isStopping(); }
   bool isReleased() const { return released_; }
   // Released or seen empty. Survivors are reported earlier, and killing goes on until this holds.
-  bool isOver() const { return released_ || sequence_.isOver(); }
+  bool isOver() const { return released_ || driver_.isOver(); }
 
  private:
   void noticeExit(os::TreeUpdate& update);
-  void enforceTime(os::TreeUpdate& update);
-  Clock::duration starvedSinceLastLook(Clock::time_point now);
-  void enforceCaps();
-  void advanceSequence(os::TreeUpdate& update);
+  bool exceedsCaps();
 
   Holding& holding_;
-  const os::ProcessRef leader_;
-  const os::TreePolicy policy_;
   std::optional<UnsparedMembers> unspared_;
-  StopSequence sequence_;
-  TreeClock clock_;
-  OutputGauge gauge_;
-  StarvationGauge starvation_;
+  LifeDriver driver_;
   Meter meter_;
+  // Until a stop has had the terminal's output go on.
+  ForEachOutput terminal_;
 
-  std::optional<Clock::time_point> exitedAt_;
-  bool wasStopped_ = false;
-  bool leaderWasStopped_ = false;
+  bool hasExited_ = false;
   bool released_ = false;
   bool endReported_ = false;
-  bool outputCut_ = false;
   std::optional<os::Excess> exceeded_;
 };
 

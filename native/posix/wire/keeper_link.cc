@@ -7,15 +7,11 @@
 #include "os/process_table.h"
 #include "os/start_limits.h"
 #include "posix/kernel/channels.h"
+#include "posix/members/program.h"
 #include "posix/sys/liveness.h"
-#include "posix/tree/program.h"
 
 namespace procguard::posix {
 namespace {
-
-// Waits are counted in slices, so that time spent suspended does not use them up.
-constexpr Milliseconds kSlice{50};
-constexpr Milliseconds kLongestAnswer{2000};
 
 // The keeper's argv and environment say nothing of the command.
 os::Command keeperCommand(const std::string& path) {
@@ -83,9 +79,8 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
     request.hasDescriptor.push_back(descriptor == kNoDescriptor ? 0 : 1);
   }
   request.hasBackstop = static_cast<bool>(firstEnd);
-  request.outputCount = static_cast<uint32_t>(parts.outputs.size());
   request.parent = getpid();
-  const Milliseconds total = request.policy.deadlines.total;
+  const Milliseconds total = request.policy.deadlines.totalOfStart();
   const auto [shortest, longest] = os::startLimits();
   const Milliseconds limit = total.count() > 0 ? std::clamp(total, shortest, longest) : longest;
 
@@ -139,16 +134,21 @@ void KeeperLink::killStalled(os::Pid child) const {
 }
 
 std::optional<protocol::Answer> KeeperLink::ask(protocol::Question::Topic topic) {
-  tell(protocol::Question{++lastQuestion_, topic});
-  for (Milliseconds waited{0}; waited < kLongestAnswer && !socket.isClosed();) {
+  const Answer answer = pose(topic);
+  for (Milliseconds waited{0}; !*answer && waited < kLongestAnswer && !socket.isClosed();) {
     if (!socket.await(kSlice)) {
       waited += kSlice;
       wake();
     }
     socket.flush();
-    if (auto answer = receiveAll()) return answer;
+    receiveAll();
   }
-  return std::nullopt;
+  return std::move(*answer);
+}
+
+KeeperLink::Answer KeeperLink::pose(protocol::Question::Topic topic) {
+  tell(protocol::Question{++lastQuestion_, topic});
+  return unanswered_[lastQuestion_] = std::make_shared<Answer::element_type>();
 }
 
 std::optional<os::TreeUpdate> KeeperLink::nextUpdate() {
@@ -159,19 +159,17 @@ std::optional<os::TreeUpdate> KeeperLink::nextUpdate() {
   return update;
 }
 
-// Returns the answer to the last question, if that came.
-std::optional<protocol::Answer> KeeperLink::receiveAll() {
-  std::optional<protocol::Answer> wanted;
+void KeeperLink::receiveAll() {
   while (auto message = socket.receive()) {
     if (auto* answer = std::get_if<protocol::Answer>(&*message)) {
-      if (answer->number == lastQuestion_) wanted = std::move(*answer);
+      if (const auto asked = unanswered_.extract(answer->number))
+        *asked.mapped() = std::move(*answer);
     } else if (auto* update = std::get_if<protocol::Update>(&*message)) {
       if (update->update.exit) leads.leftovers = std::move(update->leftovers);
       lastUsage_ = update->update.usage.value_or(lastUsage_);
       updates_.push_back(std::move(update->update));
     }
   }
-  return wanted;
 }
 
 }  // namespace procguard::posix

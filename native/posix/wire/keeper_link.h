@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "posix/tree/rescue.h"
 #include "posix/wire/control_socket.h"
@@ -13,10 +14,14 @@ struct KeeperParts {
   std::string path;
   // The command's, as in LaunchOptions.
   std::vector<int> descriptors;
-  // The read ends of captured outputs, by which it sees output that the host has not read.
+  // The read ends that Start::outputSlots describes.
   std::vector<int> outputs;
   os::StartControl* control = nullptr;
 };
+
+// Waits are counted in slices, so that time spent suspended does not use them up.
+inline constexpr Milliseconds kSlice{50};
+inline constexpr Milliseconds kLongestAnswer{2000};
 
 // The keeper is our child, so its pid is safe to signal until we reap it.
 class KeeperLink {
@@ -34,7 +39,10 @@ class KeeperLink {
   void tell(protocol::Message message);
   // Waits a moment for the answer. Updates that come meanwhile are kept for nextUpdate().
   std::optional<protocol::Answer> ask(protocol::Question::Topic topic);
-  // Never blocks.
+  // The same without the wait. It is filled in when the answer is received.
+  using Answer = std::shared_ptr<std::optional<protocol::Answer>>;
+  Answer pose(protocol::Question::Topic topic);
+  // Never blocks. It also delivers answers.
   std::optional<os::TreeUpdate> nextUpdate();
   // Whether nextUpdate() has something to say although the socket may not be ready.
   bool hasUnread() const { return !updates_.empty() || socket.hasUnread(); }
@@ -57,13 +65,14 @@ class KeeperLink {
         backstop(std::move(shared)),
         longestStart_(longestStart) {}
 
-  std::optional<protocol::Answer> receiveAll();
+  void receiveAll();
   void killStalled(os::Pid child) const;
 
   Milliseconds longestStart_;
   std::deque<os::TreeUpdate> updates_;
   os::Usage lastUsage_;
   uint32_t lastQuestion_ = 0;
+  std::map<uint32_t, Answer> unanswered_;
 };
 
 }  // namespace procguard::posix

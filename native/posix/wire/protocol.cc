@@ -23,18 +23,20 @@ auto fields(os::ExitStatus& m) { return std::tie(m.code, m.signal); }
 auto fields(os::ProcessRow& m) { return std::tie(m.pid, m.ppid, m.pgid, m.sid, m.name, m.state, m.start, m.startedAtMs, m.rssBytes, m.cpuMs); }
 auto fields(os::Usage& m) { return std::tie(m.cpuMs, m.peakMemoryBytes, m.memoryBytes, m.processes); }
 auto fields(os::Excess& m) { return std::tie(m.cap, m.reached); }
-auto fields(os::StopReport& m) { return std::tie(m.stopped, m.survivors, m.spared, m.forced, m.unverified, m.exceeded, m.outputCut); }
+auto fields(os::Cut& m) { return std::tie(m.members, m.leftInputUnread); }
+auto fields(os::StopReport& m) { return std::tie(m.stopped, m.survivors, m.spared, m.forced, m.unverified, m.exceeded, m.cut); }
 auto fields(os::TreeUpdate& m) { return std::tie(m.timedOut, m.exit, m.leaderWasStopped, m.end, m.usage); }
 auto fields(os::Spare& m) { return std::tie(m.daemons, m.programs); }
 auto fields(os::Caps& m) { return std::tie(m.memoryBytes, m.processes, m.cpuMs); }
-auto fields(os::Deadlines& m) { return std::tie(m.total, m.idle, m.signal, m.endWithLeader, m.fedByHost); }
-auto fields(os::TreePolicy& m) { return std::tie(m.gracePeriod, m.leftovers, m.longestLinger, m.stopOrder, m.spare, m.caps, m.deadlines); }
+auto fields(os::Deadlines& m) { return std::tie(m.total, m.idle, m.coversStart, m.endWithLeader, m.fedByHost); }
+auto fields(os::StopRequest& m) { return std::tie(m.signal, m.gracePeriod, m.order, m.awaitsLeader); }
+auto fields(os::TreePolicy& m) { return std::tie(m.stop, m.leftovers, m.longestLinger, m.spare, m.caps, m.deadlines); }
 auto fields(os::Command& m) { return std::tie(m.file, m.argv, m.env, m.cwd, m.uid, m.gid, m.disclaim, m.transparent, m.niceness); }
 auto fields(Leader& m) { return std::tie(m.process, m.image); }
-auto fields(Start& m) { return std::tie(m.version, m.command, m.hasDescriptor, m.hasBackstop, m.outputCount, m.policy, m.placement, m.hasPseudoTerminal, m.parent, m.owner); }
-auto fields(Stop& m) { return std::tie(m.signal, m.gracePeriod, m.order); }
+auto fields(Start& m) { return std::tie(m.version, m.command, m.hasDescriptor, m.hasBackstop, m.outputSlots, m.pipeSlots, m.policy, m.placement, m.hasPseudoTerminal, m.parent, m.owner); }
 auto fields(Signal& m) { return std::tie(m.signal, m.leaderOnly, m.isSent); }
-auto fields(Output& m) { return std::tie(m.knowsOfExit); }
+auto fields(Output&) { return std::tie(); }
+auto fields(Closed& m) { return std::tie(m.slot); }
 auto fields(Attend& m) { return std::tie(m.owesInput); }
 auto fields(Question& m) { return std::tie(m.number, m.topic); }
 auto fields(Answer& m) { return std::tie(m.number, m.error, m.members, m.usage); }

@@ -13,10 +13,10 @@
 
 namespace procguard::posix::protocol {
 
-inline constexpr uint32_t kVersion = 2;
+inline constexpr uint32_t kVersion = 3;
 inline constexpr uint32_t kLargestFrame = 64U * 1024 * 1024;
 
-// The keeper's own descriptors. The read ends of captured outputs follow, and then the command's.
+// The keeper's own descriptors. The read ends of outputs follow, and then the command's.
 inline constexpr int kControlDescriptor = 3;
 inline constexpr int kBackstopDescriptor = 4;
 inline constexpr int kFirstOutputDescriptor = 6;
@@ -27,7 +27,11 @@ struct Start {
   // Whether the keeper was given each of the command's descriptors.
   std::vector<uint8_t> hasDescriptor;
   bool hasBackstop = false;
-  uint32_t outputCount = 0;
+  // For each read end that it was given: the Pipe slot that it belongs to, or zero if it is
+  // captured.
+  std::vector<uint8_t> outputSlots;
+  // The slots whose pipe was made for the host to read.
+  std::vector<uint8_t> pipeSlots;
   os::TreePolicy policy;
   Placement placement = Placement::OwnSession;
   bool hasPseudoTerminal = false;
@@ -48,8 +52,11 @@ struct Release {};
 struct Detach {};
 
 // The host is about to read output.
-struct Output {
-  bool knowsOfExit = false;
+struct Output {};
+
+// The host has closed its end of a Pipe slot.
+struct Closed {
+  int slot = 0;
 };
 
 struct Attend {
@@ -91,8 +98,8 @@ struct Update {
   std::vector<os::Member> leftovers;
 };
 
-using Message = std::variant<Forked, Start, Stop, Signal, Release, Detach, Output, Attend, Question,
-                             Answer, Started, Failed, Update>;
+using Message = std::variant<Forked, Start, Stop, Signal, Release, Detach, Output, Closed, Attend,
+                             Question, Answer, Started, Failed, Update>;
 
 std::string encode(Message message);
 // The frame of a Forked, up to the pid.

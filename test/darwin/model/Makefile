@@ -2,7 +2,7 @@
 # logic; it cannot show that the model is right. From the top of the clone:
 #   make -f test/darwin/model/Makefile OUT=<directory for PROCGUARD_BINARIES>
 model := test/darwin/model
-replaced := close dlsym fork getsid kill posix_spawn send sigaction waitid \
+replaced := close dlsym fork getsid ioctl kill posix_spawn send sigaction waitid \
   $(addprefix posix_spawn_file_actions_,init adddup2 addopen)
 
 CXXFLAGS := -std=gnu++20 -fPIC -fvisibility=hidden -MMD -MP -Wall -Wno-subobject-linkage \

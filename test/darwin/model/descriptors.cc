@@ -1,3 +1,5 @@
+#include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +30,14 @@ void describePipe(const std::string& path, uint64_t inode, pipe_fdinfo& info) {
   lstat(path.c_str(), &link);
   const uint64_t handle = inode << 1 | ((link.st_mode & S_IWUSR) != 0 ? 1 : 0);
   info.pipeinfo = {handle, handle ^ 1};
+  if ((handle & 1) != 0) return;
+  // A read end forgets its peer once that is closed, and shows what it holds as its size.
+  pollfd end{.fd = open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC)};
+  int unread = 0;
+  if (poll(&end, 1, 0) > 0) info.pipeinfo.pipe_peerhandle = 0;
+  ioctl(end.fd, FIONREAD, &unread);
+  info.pipeinfo.pipe_stat.vst_size = unread;
+  close(end.fd);
 }
 
 void describeFile(const std::string& path, const struct stat& file, vnode_info_path& info) {

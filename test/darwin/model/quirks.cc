@@ -1,6 +1,8 @@
 // Calls that Linux has too, made to answer as XNU does. The linker routes them here.
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,6 +61,22 @@ int __wrap_fork() {
 int __real_getsid(int);
 int __wrap_getsid(int pid) {
   return readTask(pid).value_or(Task{}).exited ? failWith(ESRCH, -1) : __real_getsid(pid);
+}
+
+// A master answers for its terminal, whose output queue holds 1,024 bytes.
+int __real_ioctl(int, unsigned long, void*);
+int __wrap_ioctl(int descriptor, unsigned long request, int* count) {
+  if (request == TIOCSTART) {
+    const int slave =
+        __real_ioctl(descriptor, TIOCGPTPEER, reinterpret_cast<void*>(O_RDWR | O_NOCTTY));
+    tcflow(slave, TCOOFF);
+    tcflow(slave, TCOON);
+    return close(slave);
+  }
+  if (request != TIOCOUTQ) return __real_ioctl(descriptor, request, count);
+  const int result = __real_ioctl(descriptor, FIONREAD, count);
+  *count = std::min(*count, 1024);
+  return result;
 }
 
 int __real_kill(int, int);

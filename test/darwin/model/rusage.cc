@@ -23,6 +23,13 @@ uint64_t footprintOf(int pid) {
   return at == std::string::npos ? 0 : std::stoull(text.substr(at + kKey.size())) * 1024;
 }
 
+uint64_t dirtiedBy(int pid) {
+  constexpr std::string_view kKey = "\nwrite_bytes:";
+  const std::string text = readFile(procPath(pid, "io"));
+  const size_t at = text.find(kKey);
+  return at == std::string::npos ? 0 : std::stoull(text.substr(at + kKey.size()));
+}
+
 // Linux shows a zombie's peak to its parent alone.
 uint64_t peakOfZombie(int pid) {
   siginfo_t info{};
@@ -52,6 +59,7 @@ int proc_pid_rusage(int pid, int, rusage_info_t* buffer) {
       footprintOf(pid),
       toMachTicks(reapedUser * 10'000'000),
       toMachTicks(reapedSystem * 10'000'000),
-      peakOfZombie(pid)};
+      peakOfZombie(pid),
+      dirtiedBy(pid)};
   return 0;
 }

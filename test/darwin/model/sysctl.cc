@@ -30,7 +30,9 @@ int describeProcess(int pid, kinfo_proc& info, size_t* size) {
   const std::string status = readFile(procPath(pid, "status"));
   const size_t at = status.find("\nSigCgt:");
   *size = at == std::string::npos ? 0 : sizeof info;
-  if (*size != 0) info.kp_proc.p_sigcatch = std::strtoull(&status[at + 8], nullptr, 16);
+  if (*size == 0) return 0;
+  info.kp_proc.p_sigcatch = std::strtoull(&status[at + 8], nullptr, 16);
+  info.kp_proc.p_sigignore = std::strtoull(&status[status.find("\nSigIgn:") + 8], nullptr, 16);
   return 0;
 }
 

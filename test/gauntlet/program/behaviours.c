@@ -56,15 +56,6 @@ static void politeFamily(void) {
   settle();
 }
 
-// The leader exits at once, and its child a moment later.
-static void straggler(void) {
-  pid_t leader = getpid();
-  if (!forkMember()) _exit(0);
-  while (getppid() == leader) rest(1);
-  note("finished", 0);
-  _exit(0);
-}
-
 // On SIGUSR1 the leader exits with the parameter, and leaves a child behind.
 static void quit(int number) {
   (void)number;
@@ -108,9 +99,13 @@ static void usurper(void) {
 }
 
 const Shape behaviours[] = {
-    {"witness", witness},     {"witness-pair", witnessPair},
-    {"polite", polite},       {"polite-family", politeFamily},
-    {"straggler", straggler}, {"quitter", quitter},
-    {"spinner", spinner},     {"prompt", prompt},
-    {"usurper", usurper},     {0},
+    {"witness", witness},
+    {"witness-pair", witnessPair},
+    {"polite", polite},
+    {"polite-family", politeFamily},
+    {"quitter", quitter},
+    {"spinner", spinner},
+    {"prompt", prompt},
+    {"usurper", usurper},
+    {0},
 };

@@ -5,12 +5,12 @@ import { vi } from 'vitest';
 import { observe } from '../observe.mjs';
 import { settled } from './support.mjs';
 
-function replaceKill(child) {
+function replaceKill(child, replacement) {
   const calls = [];
   const kill = child.kill.bind(child);
   child.kill = (signal) => {
     calls.push(signal);
-    return kill('SIGKILL');
+    return kill(replacement);
   };
   return calls;
 }
@@ -34,20 +34,20 @@ export const callers = {
   },
   'a replaced kill is what the timeout calls': async (api) => {
     const child = api.spawn('sleep', ['60'], { timeout: 20 });
-    const calls = replaceKill(child);
+    const calls = replaceKill(child, 'SIGTERM');
     return [await observe(child), calls.length];
   },
   'a replaced kill is what an abort calls': async (api) => {
     const controller = new AbortController();
     const child = api.spawn('sleep', ['60'], { signal: controller.signal });
-    const calls = replaceKill(child);
+    const calls = replaceKill(child, 'SIGKILL');
     setImmediate(() => controller.abort('late'));
     return [await observe(child), calls.length];
   },
   'a replaced kill that throws': async (api) => {
     let child;
     const result = await settled((done) => {
-      child = api.execFile('sleep', ['60'], { timeout: 20 }, done);
+      child = api.execFile('sh', ['-c', 'echo too much; exec sleep 60'], { maxBuffer: 1 }, done);
       child.kill = () => {
         throw new Error('refused');
       };

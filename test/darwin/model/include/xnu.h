@@ -12,6 +12,7 @@
 #define POSIX_SPAWN_CLOEXEC_DEFAULT POSIX_SPAWN_RESETIDS
 #define F_SETNOSIGPIPE F_GETFD
 #define SIGINFO SIGPWR
+#define TIOCSTART 0x2000746e
 
 enum { PROC_ALL_PIDS = 1, PROC_PGRP_ONLY = 2, PROC_PPID_ONLY = 6 };
 enum { PROC_PIDLISTFDS = 1, PROC_PIDTBSDINFO = 3, PROC_PIDTASKINFO = 4 };
@@ -59,11 +60,14 @@ struct vnode_fdinfowithpath {
 struct pipe_fdinfo {
   struct {
     uint64_t pipe_handle, pipe_peerhandle;
+    struct {
+      int64_t vst_size;
+    } pipe_stat;
   } pipeinfo;
 };
 struct kinfo_proc {
   struct {
-    uint32_t p_sigcatch;
+    uint32_t p_sigcatch, p_sigignore;
   } kp_proc;
 };
 struct audit_token_t {

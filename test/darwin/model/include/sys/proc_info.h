@@ -8,6 +8,7 @@ using rusage_info_t = void*;
 struct rusage_info_v4 {
   uint64_t ri_user_time, ri_system_time, ri_phys_footprint;
   uint64_t ri_child_user_time, ri_child_system_time, ri_lifetime_max_phys_footprint;
+  uint64_t ri_logical_writes, ri_diskio_byteswritten;
 };
 int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer);
 

@@ -1,0 +1,62 @@
+// Runs a policy::Life in the real world: it reads the clock and the facts, and sends the signals.
+#pragma once
+
+#include "common/members.h"
+#include "policy/life.h"
+
+namespace procguard {
+
+// It owns no timer: call advance() after each order, whenever something may have changed, and at
+// nextWake().
+//
+// A member is stopped once it is seen gone. It is a survivor if it is still there some seconds
+// after SIGKILL, whether or not that could be sent.
+class LifeDriver {
+ public:
+  // Brings a look's news of captured output up to date. Null if none is captured.
+  using SampleOutput = std::function<void(policy::Look&)>;
+
+  LifeDriver(Members& members, policy::Terms terms, SampleOutput sampleOutput = nullptr);
+
+  // Once a stop has been asked for, a later request can only bring SIGKILL forward.
+  void stop(const os::StopRequest& request) { look_.stops.push_back(request); }
+  void noteLeaderExit() { look_.leaderHasExited = true; }
+  void noteLeaderTerminated() { look_.leaderWasTerminated = true; }
+  // The host is taking output.
+  void noteRead();
+  // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
+  void attend(bool owesInput);
+
+  // Fills in `timedOut` and `end`, each once: `end` when the tree is empty, or when its survivors
+  // have been waited for.
+  void advance(os::TreeUpdate& update);
+  std::optional<os::Milliseconds> nextWake() const;
+
+  const os::TreePolicy& policy() const { return life_.terms().policy; }
+  bool isStopping() const { return life_.isStopping() || !look_.stops.empty(); }
+  bool hasStoppedLeader() const { return life_.hasStoppedLeader(); }
+  // Seen empty. Killing goes on after survivors were reported, until this holds.
+  bool isOver() const { return isOver_; }
+
+ private:
+  bool finishIfEmpty(os::TreeUpdate& update);
+  void send(const policy::Step& step);
+  void signalAll(Signals signals);
+  void answer(const policy::Step& step);
+  os::Result<Rows> list();
+  Rows enrolWithStrays(const Rows& listed);
+  void giveUp(os::TreeUpdate& update);
+  os::StopReport report(std::vector<os::Member> survivors) const;
+
+  Members& members_;
+  const SampleOutput sampleOutput_;
+  policy::Life life_;
+  policy::Look look_;
+  policy::Time wake_ = policy::Time::max();
+  // All whom the stop has met.
+  Roster roster_{true};
+  bool hasReported_ = false;
+  bool isOver_ = false;
+};
+
+}  // namespace procguard

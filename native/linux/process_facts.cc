@@ -1,0 +1,127 @@
+#include "os/process_facts.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+
+#include <csignal>
+
+#include "linux/proc_files.h"
+#include "linux/start_clock.h"
+#include "linux/usage_text.h"
+#include "linux/wait_text.h"
+#include "os/features.h"
+#include "posix/kernel/pipe_size.h"
+#include "posix/kernel/process_usage.h"
+#include "posix/kernel/standard_streams.h"
+
+namespace procguard::os {
+namespace {
+
+bool hasSignal(uint64_t mask, int signal) {
+  constexpr int kHighestInStat = 31;
+  return signal >= 1 && signal <= kHighestInStat && (mask >> (signal - 1) & 1U) != 0;
+}
+
+// Zero unless its stdin is a pipe. A plain stat could hang on the file system of a file.
+uint64_t inputPipeOf(Pid pid) {
+  // The start of the kernel's struct statx, which old C libraries lack.
+  struct {
+    std::array<uint32_t, 7> unused;
+    uint16_t mode;
+    uint64_t inode;
+    std::array<uint64_t, 27> rest;
+  } file{};
+  constexpr int kDoNotSync = 0x4000;
+  constexpr unsigned kTypeAndInode = 0x101;
+  const procfs::Path path("/proc/", pid, "/fd/0");
+  const bool isRead =
+      syscall(SYS_statx, AT_FDCWD, path.get(), kDoNotSync, kTypeAndInode, &file) == 0;
+  return isRead && (file.mode & S_IFMT) == S_IFIFO ? file.inode : 0;
+}
+
+// The new end is closed at once, or a writer would miss its SIGPIPE.
+void readInput(Pid pid, InputPipe& input) {
+  const posix::Descriptor end = posix::reopenPipe(pid, STDIN_FILENO);
+  pollfd entry{.fd = end.get(), .events = POLLIN};
+  if (!end || poll(&entry, 1, 0) < 0) return;
+  input.hasEnded = (entry.revents & POLLHUP) != 0;
+  input.unread = posix::unreadOutputIn(end.get());
+}
+
+void readThreads(Pid pid, ProcessFacts& facts) {
+  const auto look = [&](Pid thread) {
+    procfs::StatBuffer buffer;
+    const auto text =
+        procfs::readStart(procfs::Path("/proc/", pid, "/task/", thread, "/stat").get(), buffer);
+    const auto stat = procfs::parseStat(text ? *text : "");
+    facts.isRunnable = facts.isRunnable || (stat && stat->state == ProcessState::Running);
+    facts.waitsForDisk = facts.waitsForDisk || (stat && stat->waitsForDisk);
+  };
+  static_cast<void>(
+      procfs::forEachPidIn(procfs::Path("/proc/", pid, "/task").get(), AT_FDCWD, look));
+}
+
+// The count of bytes written is of all descriptors, so it tells only of one whose output leads
+// somewhere.
+bool hasOutput(Pid pid) {
+  const auto streams = posix::readStandardStreams(pid);
+  using Kind = posix::StandardStream::Kind;
+  return streams && ((*streams)[1].kind != Kind::Other || (*streams)[2].kind != Kind::Other);
+}
+
+bool waitsToPrint(Pid pid) {
+  std::array<char, 256> buffer;
+  const auto text = procfs::readStart(procfs::Path("/proc/", pid, "/syscall").get(), buffer);
+  const procfs::BlockedCall call = procfs::parseBlockedCall(text ? *text : "");
+  const bool writes = call.number == SYS_write || call.number == SYS_writev;
+  return text && writes && (call.first == STDOUT_FILENO || call.first == STDERR_FILENO);
+}
+
+void readWrites(Pid pid, const FactQuery& query, ProcessFacts& facts) {
+  facts.waitsToPrint = query.wantsPrinted && waitsToPrint(pid);
+  if (isDisabled("io-file")) return;
+  std::array<char, 512> buffer;
+  const auto text = procfs::readStart(procfs::Path("/proc/", pid, "/io").get(), buffer);
+  const procfs::Writes writes = procfs::parseWrites(text ? *text : "");
+  facts.storedBytes = writes.toStorage;
+  if (query.wantsPrinted && hasOutput(pid)) facts.printedBytes = writes.toAnything;
+}
+
+}  // namespace
+
+// `stat` is read last, and vouches for all that was read by the pid before.
+ProcessFacts readFacts(const ProcessRef& process, const FactQuery& query) {
+  const Pid pid = process.pid;
+  const auto clock = procfs::StartClock::get();
+  if (!clock || !procfs::checkMount()) return {};
+  ProcessFacts facts;
+  if (const uint64_t pipe = inputPipeOf(pid)) facts.input = {.id = pipe};
+  const auto ownCpu = query.isGlance ? std::nullopt : posix::peekOwnCpu(pid);
+  procfs::StatBuffer buffer;
+  const auto text = procfs::readStart(procfs::Path("/proc/", pid, "/stat").get(), buffer);
+  if (!text)
+    return {.isDying = procfs::isMissing(text.error()) && kill(pid, 0) != 0 && errno == ESRCH};
+  const auto stat = procfs::parseStat(*text);
+  const auto counters = procfs::parseCounters(*text);
+  if (!stat || !counters) return {};
+  // The kernel turns a fatal signal into SIGKILL for every thread as it is sent.
+  if (clock->toStartTime(stat->startTicks) != process.start.startTime || stat->diesOfSignal ||
+      hasSignal(counters->pendingSignals, SIGKILL) || (stat->exiting && stat->threads <= 1)) {
+    return {.isDying = true};
+  }
+  facts.ignores = hasSignal(counters->ignoredSignals, query.politeSignal);
+  facts.handles = hasSignal(counters->caughtSignals, query.politeSignal);
+  facts.followsResizes = hasSignal(counters->caughtSignals, SIGWINCH);
+  facts.isRunnable = stat->state == ProcessState::Running;
+  facts.waitsForDisk = stat->waitsForDisk;
+  const std::chrono::milliseconds tick(procfs::kMillisecondsPerTick);
+  facts.cpu = ownCpu.value_or(tick * stat->cpuTicks) + tick * counters->reapedCpuTicks;
+  if (query.isGlance) return facts;
+
+  if (facts.input) readInput(pid, *facts.input);
+  if (stat->threads > 1) readThreads(pid, facts);
+  readWrites(pid, query, facts);
+  return facts;
+}
+
+}  // namespace procguard::os

@@ -1,0 +1,20 @@
+// The signals that shared code names. Node gives the first four these numbers on Windows too.
+#pragma once
+
+#include <csignal>
+
+namespace procguard::os {
+
+inline constexpr int kHangUp = 1;
+inline constexpr int kInterrupt = 2;
+inline constexpr int kKill = 9;
+inline constexpr int kTerminate = 15;
+
+#ifdef SIGCONT
+inline constexpr int kContinue = SIGCONT;
+#else
+// Nothing is ever suspended there, and signal 0 does nothing.
+inline constexpr int kContinue = 0;
+#endif
+
+}  // namespace procguard::os

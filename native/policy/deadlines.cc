@@ -1,0 +1,42 @@
+#include "policy/deadlines.h"
+
+#include <utility>
+
+namespace procguard::policy {
+
+// A slow reader takes something now and then, so the start of each absence still counts. The time
+// between two looks goes to the command if it was stalled at either.
+Duration Stall::measure(Time now, const Look& look) {
+  const Time absentSince = look.lastRead + kHostAbsence;
+  const Time before = std::exchange(lookedAt_, now);
+  if (std::exchange(isStalled_, look.isBlocked && now > absentSince)) return now - before;
+  return isStalled_ ? now - std::max(before, absentSince) : Duration();
+}
+
+Deadlines::Deadlines(const os::Deadlines& given, Time now) : given_(given) {
+  if (given.total.count() > 0) totalDue_ = now + given.total;
+  if (given.idle.count() > 0) idle_.emplace(Duration(given.idle) / kLooksPerSilence, now);
+}
+
+std::optional<os::Deadline> Deadlines::advance(Time now, const Look& look, Duration stalled) {
+  if (look.leaderHasExited && given_.endWithLeader) {
+    totalDue_.reset();
+    idle_.reset();
+  }
+  if (totalDue_ && now >= (*totalDue_ += stalled)) return os::Deadline::Total;
+  if (!idle_) return std::nullopt;
+  // The host attends four times in each idle period.
+  const bool lacksInput = look.lastAttended && now - *look.lastAttended > given_.idle / 2;
+  idle_->breakAt(look.isBlocked || lacksInput ? now : look.lastOutput);
+  idle_->look(now);
+  return idle_->hasLasted(given_.idle) ? std::optional(os::Deadline::Idle) : std::nullopt;
+}
+
+Time Deadlines::nextLook(Time now, bool isStalled) const {
+  const Time next = idle_ ? idle_->nextLook() : Time::max();
+  if (!totalDue_) return next;
+  const Time watch = now + std::max<Duration>(given_.total / kLooksPerTimeout, kHostAbsence);
+  return std::min({next, watch, isStalled ? Time::max() : *totalDue_});
+}
+
+}  // namespace procguard::policy

@@ -1,0 +1,28 @@
+// What a process has as its descriptors 0 to 2.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "os/process.h"
+#include "posix/sys/descriptor.h"
+
+namespace procguard::posix {
+
+struct StandardStream {
+  enum class Kind : uint8_t { Other, File, Pipe, Socket, Terminal };
+  Kind kind = Kind::Other;
+  // Of a pipe: the same for all who hold the same end.
+  uint64_t id = 0;
+};
+// One that is closed is Other. Empty if they cannot be read.
+std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid);
+
+// The id of a pipe of the caller's own. Zero if the descriptor is something else.
+uint64_t pipeIdOf(int descriptor);
+
+// A new read end of the pipe that the process has as this descriptor, where the OS can make one.
+Descriptor reopenPipe(os::Pid pid, int descriptor);
+bool canReopenPipes();
+
+}  // namespace procguard::posix

@@ -1,0 +1,218 @@
+#include "posix/meter/meter.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <ctime>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "common/sort_by.h"
+
+namespace procguard::posix {
+namespace {
+
+using FractionalMs = std::chrono::duration<double, std::milli>;
+
+constexpr Milliseconds kShortestCheckPause{30};
+constexpr Milliseconds kLongestCheckPause{250};
+// Nothing tells how soon a tree can have too many processes.
+constexpr Milliseconds kProcessCountPause{50};
+// 4 GiB a second, about as fast as a kernel hands out fresh pages.
+constexpr uint64_t kFastestGrowthPerMs = uint64_t{4} << 20;
+constexpr uint64_t kMembersPerMsOfPause = 10;
+
+constexpr int kRestPerListing = 9;
+constexpr int kRestPerMeasureForCap = 3;
+constexpr int kRestPerMeasureForPeak = 49;
+// The peak is measured again once it may have risen by this fraction.
+constexpr uint64_t kPeakStepDivisor = 16;
+
+// Not by the wall clock, or a busy machine would be watched least.
+CpuTime cpuOfThisThread() {
+  timespec spent{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &spent);
+  return std::chrono::seconds(spent.tv_sec) + CpuTime(spent.tv_nsec);
+}
+
+uint64_t amountOver(uint64_t value, uint64_t base) {
+  return value - std::min(value, base);
+}
+
+uint64_t wholeMs(CpuTime time) {
+  return static_cast<uint64_t>(std::chrono::ceil<Milliseconds>(time).count());
+}
+
+}  // namespace
+
+Meter::Meter(Members& members, os::Caps caps)
+    : members_(members), caps_(caps), nextCheck_(Clock::now() + kShortestCheckPause) {}
+
+os::Usage Meter::read(const ExitedUsage& exited) {
+  listMembers();
+  updateAccounts(exited);
+  const uint64_t memory = measureMemory();
+  os::Usage usage = total(exited);
+  usage.memoryBytes = memory;
+  usage.processes = accounts_.size();
+  return usage;
+}
+
+os::Usage Meter::total(const ExitedUsage& exited) const {
+  return {.cpuMs = std::max(FractionalMs(cpu_).count(), exited.cpuMs),
+          .peakMemoryBytes = std::max(peakMemory_, exited.peakMemoryBytes)};
+}
+
+std::optional<os::Excess> Meter::check(const ExitedUsage& exited) {
+  updateAccounts(exited);
+  if (mayHaveForked_ && Clock::now() >= nextListing_) {
+    listMembers();
+    updateAccounts(exited);
+  }
+  std::optional<os::Excess> excess;
+  // Each was listed before any was last seen alive, so all of them were alive at once.
+  if (caps_.processes != 0 && accounts_.size() > caps_.processes) {
+    excess = {os::Cap::Processes, accounts_.size()};
+  } else if (caps_.cpuMs != 0 && wholeMs(cpu_) > caps_.cpuMs) {
+    excess = {os::Cap::CpuMs, wholeMs(cpu_)};
+  } else {
+    excess = checkMemory();
+  }
+  nextCheck_ = Clock::now() + pause();
+  return excess;
+}
+
+std::optional<Clock::time_point> Meter::nextCheck() const {
+  return caps_.any() ? std::optional(nextCheck_) : std::nullopt;
+}
+
+void Meter::listMembers() {
+  const CpuTime began = cpuOfThisThread();
+  const auto rows = members_.listWithZombies();
+  nextListing_ = Clock::now() + (cpuOfThisThread() - began) * kRestPerListing;
+  if (!rows) return;
+  mayHaveForked_ = false;
+
+  std::map<os::Pid, Account> unlisted;
+  for (const Account& account : accounts_) unlisted.emplace(account.process.pid, account);
+  accounts_.clear();
+  std::set<os::Pid> listed;
+  for (const os::ProcessRow& row : *rows) listed.insert(row.pid);
+  for (const os::ProcessRow& row : *rows) {
+    if (row.state == os::ProcessState::Zombie) {
+      // The holder's own children are in its ExitedUsage.
+      if (listed.contains(row.ppid)) zombies_.push_back(row.ref());
+      continue;
+    }
+    const auto known = unlisted.find(row.pid);
+    const bool isKnown =
+        known != unlisted.end() && os::sameStart(known->second.process.start, row.start);
+    accounts_.push_back({row.ref(), isKnown ? known->second.usage : ProcessUsage{}});
+    if (isKnown) unlisted.erase(known);
+  }
+  sortBy(accounts_, [](const Account& account) { return account.process.start.startTime; });
+  for (const auto& [pid, account] : unlisted) {
+    const auto usage = readProcessUsage(account.process);
+    if (!usage && usage.error().code == os::kNoSuchProcess) cpuOfExited_ += account.usage.ownCpu;
+    // One that lives has left the tree, or was missed as it changed parents.
+    if (usage) mayHaveForked_ = true;
+  }
+}
+
+// The kernel's account of those that exited lacks whoever was reaped outside the tree, or by a
+// parent that ignores SIGCHLD. Ours lacks what they did after we last looked. The larger is the
+// better.
+void Meter::updateAccounts(const ExitedUsage& exited) {
+  size_t alive = 0;
+  for (Account& account : accounts_) {
+    if (updateAccount(account)) accounts_[alive++] = account;
+  }
+  accounts_.resize(alive);
+
+  CpuTime own{0};
+  auto reaped = std::chrono::duration_cast<CpuTime>(FractionalMs(exited.cpuMs));
+  uint64_t memory = 0;
+  for (const Account& account : accounts_) {
+    own += account.usage.ownCpu;
+    reaped += account.usage.reapedCpu;
+    memory += account.usage.memoryBytes;
+  }
+  for (const os::ProcessRef& zombie : std::exchange(zombies_, {})) reaped += readZombieCpu(zombie);
+  cpuOfExited_ = std::max(cpuOfExited_, reaped);
+  cpu_ = std::max(cpu_, cpuOfExited_ + own);
+  memoryCeiling_ = std::min(memoryCeiling_, memory);
+  // Nobody is left whose clock would tell of those that we have not met.
+  if (accounts_.empty()) mayHaveForked_ = true;
+}
+
+// False if the process has exited.
+bool Meter::updateAccount(Account& account) {
+  ProcessUsage& last = account.usage;
+  if (last.ownCpu != CpuTime(0) && peekOwnCpu(account.process.pid) == last.ownCpu) return true;
+  mayHaveForked_ = true;
+  const auto usage = readProcessUsage(account.process);
+  if (!usage) {
+    if (usage.error().code != os::kNoSuchProcess) return true;
+    cpuOfExited_ += last.ownCpu;
+    return false;
+  }
+  memoryCeiling_ += amountOver(usage->memoryBytes, last.memoryBytes) +
+                    amountOver(usage->faultedBytes, last.faultedBytes);
+  last = *usage;
+  return true;
+}
+
+std::optional<os::Excess> Meter::checkMemory() {
+  const auto isOverCap = [this](uint64_t bytes) {
+    return caps_.memoryBytes != 0 && bytes > caps_.memoryBytes;
+  };
+  const auto now = Clock::now();
+  const bool forCap = isOverCap(memoryCeiling_) && now >= nextMeasureForCap_;
+  const bool forPeak =
+      memoryCeiling_ > peakMemory_ + peakMemory_ / kPeakStepDivisor && now >= nextMeasureForPeak_;
+  if (!forCap && !forPeak) return std::nullopt;
+
+  const CpuTime began = cpuOfThisThread();
+  const uint64_t memory = measureMemory();
+  const CpuTime cost = cpuOfThisThread() - began;
+  if (forCap) nextMeasureForCap_ = Clock::now() + cost * kRestPerMeasureForCap;
+  nextMeasureForPeak_ = Clock::now() + cost * kRestPerMeasureForPeak;
+  if (!isOverCap(memory)) return std::nullopt;
+  return os::Excess{os::Cap::MemoryBytes, memory};
+}
+
+uint64_t Meter::measureMemory() {
+  uint64_t memory = sumShares();
+  // A member that exits or execs during the sum hands its share to others, who count it again.
+  if (memory > peakMemory_ && accounts_.size() > 1) memory = std::min(memory, sumShares());
+  memoryCeiling_ = memory;
+  peakMemory_ = std::max(peakMemory_, memory);
+  return memory;
+}
+
+uint64_t Meter::sumShares() const {
+  uint64_t sum = 0;
+  for (const Account& account : accounts_) {
+    const auto share = readMemoryShare(account.process);
+    if (share) sum += *share;
+    if (!share && share.error().code != os::kNoSuchProcess) sum += account.usage.memoryBytes;
+  }
+  return sum;
+}
+
+// As long as the tree would take to reach a cap, at the worst.
+Milliseconds Meter::pause() const {
+  uint64_t ms = (caps_.processes != 0 ? kProcessCountPause : kLongestCheckPause).count();
+  if (caps_.memoryBytes != 0) {
+    ms = std::min(ms, amountOver(caps_.memoryBytes, memoryCeiling_) / kFastestGrowthPerMs);
+  }
+  if (caps_.cpuMs != 0) {
+    static const uint64_t cores = std::max(sysconf(_SC_NPROCESSORS_ONLN), 1L);
+    ms = std::min(ms, amountOver(caps_.cpuMs, wholeMs(cpu_)) / cores);
+  }
+  ms = std::max<uint64_t>(ms, accounts_.size() / kMembersPerMsOfPause);
+  return std::max(Milliseconds(ms), kShortestCheckPause);
+}
+
+}  // namespace procguard::posix
