@@ -1,5 +1,5 @@
 import { addon } from '../binding/index.js';
-import { isRealNode } from '../runtime/index.js';
+import { isMainThread, isRealNode } from '../runtime/index.js';
 import { signalNumber } from '../signal/index.js';
 import type { Guard } from './guard.js';
 import { liveGuards } from './registry.js';
@@ -19,8 +19,8 @@ export function hookHost(): void {
   if (hooked) return;
   hooked = true;
   rearmers().add(addon().rearmReaper);
-  // They exit without running C's exit handlers.
-  if (!isRealNode()) process.on('exit', () => addon().endUnkeptTrees());
+  // They exit without running C's exit handlers. A Worker's 'exit' is not the host's.
+  if (!isRealNode() && isMainThread()) process.on('exit', () => addon().endUnkeptTrees());
 }
 
 /**

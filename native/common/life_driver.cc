@@ -110,7 +110,10 @@ void LifeDriver::answer(const policy::Step& step) {
                       .facts = os::readFacts(row.ref(), query)};
     if (!seen.facts.isDying &&
         (isRecheck || (!leaders.empty() && row.pid == leaders.front().pid))) {
-      seen.executable = executableName(seen.process);
+      // After the facts, so that an exec which explains them shows in the name.
+      const auto identity = readAgain(seen.process, os::Detail::Identity);
+      if (identity) seen.name = identity->name;
+      seen.executable = executableName(identity);
     }
     look_.members.push_back(std::move(seen));
   }

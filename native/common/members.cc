@@ -80,10 +80,8 @@ void signalEach(const Rows& rows, Signals signals) {
   }
 }
 
-std::string executableName(const os::ProcessRef& process) {
-  const auto row = os::readProcess(process.pid, os::Detail::Identity);
-  if (!row || !row->image || !os::sameStart(row->start, process.start)) return {};
-  return row->image->path.substr(row->image->path.rfind('/') + 1);
+std::string executableName(const os::Result<os::ProcessRow>& row) {
+  return row && row->image ? row->image->path.substr(row->image->path.rfind('/') + 1) : "";
 }
 
 }  // namespace procguard

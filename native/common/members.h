@@ -46,8 +46,9 @@ Rows parentsFirst(Rows rows);
 // One by one, each through a verified handle.
 void signalEach(const Rows& rows, Signals signals);
 
-// The base name of the file that is executed, after links and #! lines. Empty if unreadable.
-std::string executableName(const os::ProcessRef& process);
+// The base name of the file that is executed, after links and #! lines, from a row that was
+// read with Detail::Identity. Empty if unreadable.
+std::string executableName(const os::Result<os::ProcessRow>& row);
 
 inline constexpr const char* kUnreadableTable = "the process table could not be read";
 

@@ -2,8 +2,6 @@
 
 #include <unordered_map>
 
-#include "os/process_table.h"
-
 namespace procguard {
 namespace {
 
@@ -15,8 +13,8 @@ bool isOrMayBe(const os::ProcessRef& one, const os::ProcessRef& other) {
 
 }  // namespace
 
-os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process) {
-  auto row = os::readProcess(process.pid, os::Detail::Marker);
+os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process, os::Detail detail) {
+  auto row = os::readProcess(process.pid, detail);
   if (row && !os::sameStart(process.start, row->start)) {
     return os::Error{os::kNoSuchProcess, "readProcess"};
   }

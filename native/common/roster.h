@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "os/process_table.h"
 #include "os/result.h"
 #include "os/tree_report.h"
 
@@ -17,7 +18,8 @@ inline bool isHidden(const os::ProcessRef& process) {
 }
 
 // The process as it is now, perhaps a zombie. kNoSuchProcess if its pid is free or changed hands.
-os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process);
+os::Result<os::ProcessRow> readAgain(const os::ProcessRef& process,
+                                     os::Detail detail = os::Detail::Marker);
 // A process that cannot be read has not exited.
 bool hasExited(const os::ProcessRef& process);
 

@@ -23,7 +23,11 @@ class VisibleTree {
   bool takeIn(const ProcessRow& orphan);
   // As of the last refresh, parents first.
   const Rows& members() const { return members_; }
-  bool knows(Pid pid) const { return roster_.find(pid) != nullptr; }
+  // A zombie's pid may be another's by now.
+  bool knows(Pid pid) const {
+    const ProcessRow* row = roster_.find(pid);
+    return row != nullptr && row->state != ProcessState::Zombie;
+  }
   const ProcessRow* firstAlive(const Roster::Test& test = nullptr) {
     return roster_.firstAlive(test);
   }

@@ -1,5 +1,6 @@
 #include "os/process_facts.h"
 
+#include <sys/proc_info.h>
 #include <sys/resource.h>
 #include <sys/sysctl.h>
 

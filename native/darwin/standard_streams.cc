@@ -46,7 +46,7 @@ std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid) {
   return streams;
 }
 
-Descriptor reopenPipe(os::Pid, int) {
+Descriptor reopenPipe(os::Pid, int, uint64_t) {
   return {};
 }
 

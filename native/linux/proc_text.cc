@@ -23,11 +23,18 @@ enum Field : uint8_t {
   kGroup = 5,
   kSession = 6,
   kFlags = 9,
+  kMinorFaults = 10,
+  kMajorFaults = 12,
   kUserTime = 14,
   kSystemTime = 15,
+  kReapedUserTime = 16,
+  kReapedSystemTime = 17,
   kThreads = 20,
   kStartTime = 22,
   kRss = 24,
+  kPending = 31,
+  kIgnored = 33,
+  kCaught = 34,
   kExitSignal = 38,
 };
 
@@ -60,22 +67,30 @@ std::optional<Stat> parseStat(std::string_view text) {
   std::array<std::string_view, kExitSignal + 1> fields;
   for (size_t field = kState; field < fields.size(); ++field) fields[field] = takeWord(rest);
 
-  Stat stat;
-  uint64_t flags = 0;
-  uint64_t systemTicks = 0;
+  bool complete = fields[kState].size() == 1;
+  const auto count = [&](Field field) {
+    uint64_t number = 0;
+    complete = parseNumber(fields[field], number) && complete;
+    return number;
+  };
+  Stat stat{.threads = count(kThreads),
+            .cpuTicks = count(kUserTime) + count(kSystemTime),
+            .reapedCpuTicks = count(kReapedUserTime) + count(kReapedSystemTime),
+            .startTicks = count(kStartTime),
+            .rssPages = count(kRss),
+            .pageFaults = count(kMinorFaults) + count(kMajorFaults),
+            .pendingSignals = count(kPending),
+            .ignoredSignals = count(kIgnored),
+            .caughtSignals = count(kCaught)};
+  const uint64_t flags = count(kFlags);
   int exitSignal = 0;
-  const bool complete =
-      fields[kState].size() == 1 && parseNumber(fields[kParent], stat.ppid) &&
-      parseNumber(fields[kGroup], stat.pgid) && parseNumber(fields[kSession], stat.sid) &&
-      parseNumber(fields[kFlags], flags) && parseNumber(fields[kUserTime], stat.cpuTicks) &&
-      parseNumber(fields[kSystemTime], systemTicks) &&
-      parseNumber(fields[kThreads], stat.threads) &&
-      parseNumber(fields[kStartTime], stat.startTicks) &&
-      parseNumber(fields[kRss], stat.rssPages) && parseNumber(fields[kExitSignal], exitSignal);
-  if (!complete) return std::nullopt;
+  if (!complete || !parseNumber(fields[kParent], stat.ppid) ||
+      !parseNumber(fields[kGroup], stat.pgid) || !parseNumber(fields[kSession], stat.sid) ||
+      !parseNumber(fields[kExitSignal], exitSignal)) {
+    return std::nullopt;
+  }
   stat.name = text.substr(open + 1, close - open - 1);
   stat.state = toState(fields[kState][0], stat.threads);
-  stat.cpuTicks += systemTicks;
   stat.kernelThread = (flags & kKernelThreadFlag) != 0;
   stat.waitsForDisk = fields[kState][0] == 'D';
   stat.diesOfSignal = (flags & kSignaledFlag) != 0;

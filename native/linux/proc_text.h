@@ -22,8 +22,14 @@ struct Stat {
   os::Pid sid = 0;
   uint64_t threads = 0;
   uint64_t cpuTicks = 0;
+  uint64_t reapedCpuTicks = 0;
   uint64_t startTicks = 0;
   uint64_t rssPages = 0;
+  uint64_t pageFaults = 0;
+  // A bit for each of the signals 1 to 31. Pending ones are those of the first thread.
+  uint64_t pendingSignals = 0;
+  uint64_t ignoredSignals = 0;
+  uint64_t caughtSignals = 0;
   bool kernelThread = false;
   bool waitsForDisk = false;
   // It has taken a fatal signal, which ends all of its threads.

@@ -1,7 +1,6 @@
 #include "os/process_facts.h"
 
 #include <poll.h>
-#include <sys/stat.h>
 
 #include <csignal>
 
@@ -10,6 +9,7 @@
 #include "linux/usage_text.h"
 #include "linux/wait_text.h"
 #include "os/features.h"
+#include "posix/kernel/channels.h"
 #include "posix/kernel/pipe_size.h"
 #include "posix/kernel/process_usage.h"
 #include "posix/kernel/standard_streams.h"
@@ -22,30 +22,19 @@ bool hasSignal(uint64_t mask, int signal) {
   return signal >= 1 && signal <= kHighestInStat && (mask >> (signal - 1) & 1U) != 0;
 }
 
-// Zero unless its stdin is a pipe. A plain stat could hang on the file system of a file.
-uint64_t inputPipeOf(Pid pid) {
-  // The start of the kernel's struct statx, which old C libraries lack.
-  struct {
-    std::array<uint32_t, 7> unused;
-    uint16_t mode;
-    uint64_t inode;
-    std::array<uint64_t, 27> rest;
-  } file{};
-  constexpr int kDoNotSync = 0x4000;
-  constexpr unsigned kTypeAndInode = 0x101;
-  const procfs::Path path("/proc/", pid, "/fd/0");
-  const bool isRead =
-      syscall(SYS_statx, AT_FDCWD, path.get(), kDoNotSync, kTypeAndInode, &file) == 0;
-  return isRead && (file.mode & S_IFMT) == S_IFIFO ? file.inode : 0;
+// A named pipe reports no hang-up to one who opened it after that. Unlike read, tee takes nothing.
+bool isDrained(int pipe) {
+  const auto scratch = posix::makePipe();
+  return scratch && syscall(SYS_tee, pipe, scratch->second.get(), 1, SPLICE_F_NONBLOCK) == 0;
 }
 
 // The new end is closed at once, or a writer would miss its SIGPIPE.
 void readInput(Pid pid, InputPipe& input) {
-  const posix::Descriptor end = posix::reopenPipe(pid, STDIN_FILENO);
+  const posix::Descriptor end = posix::reopenPipe(pid, STDIN_FILENO, input.id);
   pollfd entry{.fd = end.get(), .events = POLLIN};
   if (!end || poll(&entry, 1, 0) < 0) return;
-  input.hasEnded = (entry.revents & POLLHUP) != 0;
   input.unread = posix::unreadOutputIn(end.get());
+  input.hasEnded = (entry.revents & POLLHUP) != 0 || (input.unread == 0 && isDrained(end.get()));
 }
 
 void readThreads(Pid pid, ProcessFacts& facts) {
@@ -89,33 +78,32 @@ void readWrites(Pid pid, const FactQuery& query, ProcessFacts& facts) {
 
 }  // namespace
 
-// `stat` is read last, and vouches for all that was read by the pid before.
+// `stat` vouches for what was read by the pid before it. The rest can at worst lengthen a wait.
 ProcessFacts readFacts(const ProcessRef& process, const FactQuery& query) {
   const Pid pid = process.pid;
   const auto clock = procfs::StartClock::get();
   if (!clock || !procfs::checkMount()) return {};
   ProcessFacts facts;
-  if (const uint64_t pipe = inputPipeOf(pid)) facts.input = {.id = pipe};
+  if (const uint64_t pipe = posix::inputPipeOf(pid)) facts.input = {.id = pipe};
   const auto ownCpu = query.isGlance ? std::nullopt : posix::peekOwnCpu(pid);
   procfs::StatBuffer buffer;
   const auto text = procfs::readStart(procfs::Path("/proc/", pid, "/stat").get(), buffer);
   if (!text)
     return {.isDying = procfs::isMissing(text.error()) && kill(pid, 0) != 0 && errno == ESRCH};
   const auto stat = procfs::parseStat(*text);
-  const auto counters = procfs::parseCounters(*text);
-  if (!stat || !counters) return {};
+  if (!stat) return {};
   // The kernel turns a fatal signal into SIGKILL for every thread as it is sent.
   if (clock->toStartTime(stat->startTicks) != process.start.startTime || stat->diesOfSignal ||
-      hasSignal(counters->pendingSignals, SIGKILL) || (stat->exiting && stat->threads <= 1)) {
+      hasSignal(stat->pendingSignals, SIGKILL) || (stat->exiting && stat->threads <= 1)) {
     return {.isDying = true};
   }
-  facts.ignores = hasSignal(counters->ignoredSignals, query.politeSignal);
-  facts.handles = hasSignal(counters->caughtSignals, query.politeSignal);
-  facts.followsResizes = hasSignal(counters->caughtSignals, SIGWINCH);
+  facts.ignores = hasSignal(stat->ignoredSignals, query.politeSignal);
+  facts.handles = hasSignal(stat->caughtSignals, query.politeSignal);
+  facts.followsResizes = hasSignal(stat->caughtSignals, SIGWINCH);
   facts.isRunnable = stat->state == ProcessState::Running;
   facts.waitsForDisk = stat->waitsForDisk;
   const std::chrono::milliseconds tick(procfs::kMillisecondsPerTick);
-  facts.cpu = ownCpu.value_or(tick * stat->cpuTicks) + tick * counters->reapedCpuTicks;
+  facts.cpu = ownCpu.value_or(tick * stat->cpuTicks) + tick * stat->reapedCpuTicks;
   if (query.isGlance) return facts;
 
   if (facts.input) readInput(pid, *facts.input);

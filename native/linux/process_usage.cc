@@ -13,7 +13,6 @@ namespace {
 
 struct UsageStat {
   procfs::Stat stat;
-  procfs::Counters counters;
   // The thread through which the process's memory shows: the first, unless that has ended.
   os::Pid thread = 0;
 };
@@ -28,10 +27,9 @@ os::Result<UsageStat> readUsageStat(const os::ProcessRef& process) {
   const auto text = procfs::readStart(procfs::Path("/proc/", process.pid, "/stat").get(), buffer);
   if (!text) return procfs::isMissing(text.error()) ? kHasExited : text.error();
   const auto stat = procfs::parseStat(*text);
-  const auto counters = procfs::parseCounters(*text);
-  if (!stat || !counters) return os::Error{-EPROTO, "parse /proc"};
+  if (!stat) return os::Error{-EPROTO, "parse /proc"};
   if (clock->toStartTime(stat->startTicks) != process.start.startTime) return kHasExited;
-  UsageStat read{*stat, *counters, process.pid};
+  UsageStat read{*stat, process.pid};
   read.stat.name = {};
   return read;
 }
@@ -76,8 +74,7 @@ CpuTime readZombieCpu(const os::ProcessRef& zombie) {
   const auto exactCpu = peekOwnCpu(zombie.pid);
   const auto read = readUsageStat(zombie);
   if (!read) return CpuTime(0);
-  return exactCpu.value_or(fromTicks(read->stat.cpuTicks)) +
-         fromTicks(read->counters.reapedCpuTicks);
+  return exactCpu.value_or(fromTicks(read->stat.cpuTicks)) + fromTicks(read->stat.reapedCpuTicks);
 }
 
 os::Result<ProcessUsage> readProcessUsage(const os::ProcessRef& process) {
@@ -85,9 +82,9 @@ os::Result<ProcessUsage> readProcessUsage(const os::ProcessRef& process) {
   const auto live = readLiveStat(process);
   if (!live) return live.error();
   return ProcessUsage{.ownCpu = exactCpu.value_or(fromTicks(live->stat.cpuTicks)),
-                      .reapedCpu = fromTicks(live->counters.reapedCpuTicks),
+                      .reapedCpu = fromTicks(live->stat.reapedCpuTicks),
                       .memoryBytes = live->stat.rssPages * getpagesize(),
-                      .faultedBytes = live->counters.pageFaults * getpagesize()};
+                      .faultedBytes = live->stat.pageFaults * getpagesize()};
 }
 
 os::Result<uint64_t> readMemoryShare(const os::ProcessRef& process) {

@@ -4,6 +4,7 @@
 #include <sys/sysmacros.h>
 
 #include "linux/proc_files.h"
+#include "os/features.h"
 
 namespace procguard::posix {
 namespace {
@@ -11,36 +12,70 @@ namespace {
 // Of the character devices that a daemon is given, null, zero and the like are all of this class.
 constexpr unsigned kMemoryDevices = 1;
 
-StandardStream::Kind kindOf(const struct stat& file) {
+StandardStream::Kind kindOf(mode_t mode, unsigned deviceClass) {
   using Kind = StandardStream::Kind;
-  if (S_ISFIFO(file.st_mode)) return Kind::Pipe;
-  if (S_ISSOCK(file.st_mode)) return Kind::Socket;
-  if (S_ISCHR(file.st_mode) && major(file.st_rdev) != kMemoryDevices) return Kind::Terminal;
-  return S_ISREG(file.st_mode) ? Kind::File : Kind::Other;
+  if (S_ISFIFO(mode)) return Kind::Pipe;
+  if (S_ISSOCK(mode)) return Kind::Socket;
+  if (S_ISCHR(mode) && deviceClass != kMemoryDevices) return Kind::Terminal;
+  return S_ISREG(mode) ? Kind::File : Kind::Other;
+}
+
+// A plain stat asks the file system, which may hang. It is only for kernels before 4.11.
+std::optional<StandardStream> peekAt(const procfs::Path& path) {
+  // The kernel's struct statx, which old C libraries lack.
+  struct {
+    std::array<uint32_t, 7> before;
+    uint16_t mode;
+    uint64_t inode;
+    std::array<uint64_t, 11> between;
+    uint32_t deviceClass;
+    std::array<uint32_t, 31> after;
+  } file{};
+  static_assert(sizeof file == 256);
+  constexpr int kDoNotSync = 0x4000;
+  constexpr unsigned kTypeAndInode = 0x101;
+  static const bool hasStatx =
+      !os::isDisabled("statx") && syscall(SYS_statx, AT_FDCWD, "/", kDoNotSync, 0, &file) == 0;
+  if (struct stat old{}; !hasStatx && stat(path.get(), &old) == 0) {
+    return StandardStream{kindOf(old.st_mode, major(old.st_rdev)), old.st_ino};
+  }
+  if (hasStatx && syscall(SYS_statx, AT_FDCWD, path.get(), kDoNotSync, kTypeAndInode, &file) == 0) {
+    return StandardStream{kindOf(file.mode, file.deviceClass), file.inode};
+  }
+  return errno == ENOENT ? std::optional(StandardStream{}) : std::nullopt;
+}
+
+uint64_t pipeIdAt(const procfs::Path& path) {
+  const auto stream = peekAt(path);
+  return stream && stream->kind == StandardStream::Kind::Pipe ? stream->id : 0;
 }
 
 }  // namespace
 
 std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid) {
-  if (!procfs::checkMount()) return std::nullopt;
-  const auto directory = procfs::openFile(procfs::Path("/proc/", pid, "/fd").get());
-  if (!directory) return std::nullopt;
-  constexpr std::array kNames{"0", "1", "2"};
+  if (!procfs::checkMount() || !procfs::openFile(procfs::Path("/proc/", pid, "/fd").get())) {
+    return std::nullopt;
+  }
   std::array<StandardStream, 3> streams;
-  for (size_t slot = 0; slot < streams.size(); ++slot) {
-    struct stat file {};
-    if (fstatat(directory->get(), kNames[slot], &file, 0) == 0) {
-      streams[slot] = {kindOf(file), file.st_ino};
-    } else if (errno != ENOENT) {
-      return std::nullopt;
-    }
+  for (int slot = STDIN_FILENO; slot <= STDERR_FILENO; ++slot) {
+    const auto stream = peekAt(procfs::Path("/proc/", pid, "/fd/", slot));
+    if (!stream) return std::nullopt;
+    streams[static_cast<size_t>(slot)] = *stream;
   }
   return streams;
 }
 
-Descriptor reopenPipe(os::Pid pid, int descriptor) {
-  const procfs::Path path("/proc/", pid, "/fd/", descriptor);
-  return Descriptor(open(path.get(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
+uint64_t inputPipeOf(os::Pid pid) {
+  return pipeIdAt(procfs::Path("/proc/", pid, "/fd/0"));
+}
+
+// The descriptor may be a device by now, which must not even be opened. So it is pinned first.
+Descriptor reopenPipe(os::Pid pid, int descriptor, uint64_t id) {
+  const Descriptor pinned(
+      open(procfs::Path("/proc/", pid, "/fd/", descriptor).get(), O_PATH | O_CLOEXEC));
+  const procfs::Path path("/proc/self/fd/", pinned.get());
+  if (!pinned || pipeIdAt(path) != id) return {};
+  return Descriptor(open(path.get(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
 }
 
 bool canReopenPipes() {

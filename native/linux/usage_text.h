@@ -2,22 +2,9 @@
 #pragma once
 
 #include <cstdint>
-#include <optional>
 #include <string_view>
 
 namespace procguard::procfs {
-
-struct Counters {
-  uint64_t pageFaults = 0;
-  uint64_t reapedCpuTicks = 0;
-  // A bit for each of the signals 1 to 31. Pending ones are those of the first thread.
-  uint64_t pendingSignals = 0;
-  uint64_t ignoredSignals = 0;
-  uint64_t caughtSignals = 0;
-};
-
-// From `stat`.
-std::optional<Counters> parseCounters(std::string_view stat);
 
 struct Writes {
   uint64_t toAnything = 0;

@@ -36,7 +36,7 @@ Time Deadlines::nextLook(Time now, bool isStalled) const {
   const Time next = idle_ ? idle_->nextLook() : Time::max();
   if (!totalDue_) return next;
   const Time watch = now + std::max<Duration>(given_.total / kLooksPerTimeout, kHostAbsence);
-  return std::min({next, watch, isStalled ? Time::max() : *totalDue_});
+  return std::min({next, watch, isStalled ? now + kHostAbsence : *totalDue_});
 }
 
 }  // namespace procguard::policy

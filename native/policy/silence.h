@@ -27,7 +27,6 @@ class Silence {
     countedUntil_ = now;
   }
 
-  Time brokenAt() const { return brokenAt_; }
   Time nextLook() const { return countedUntil_ + stride_; }
   bool hasLasted(Duration length) const { return counted_ >= length; }
 

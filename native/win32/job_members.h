@@ -17,6 +17,7 @@ class JobMembers {
   // The live members that a stop is aimed at. This is where the others get spared.
   os::Result<PinnedProcesses> unspared();
   PinnedProcesses spared() const { return sparing_.spared(); }
+  void beginStop() { sparing_.settle(); }
   // Whether a packaged program has been seen, whose children Windows starts outside of our jobs.
   bool mayHaveLeaked() const { return mayHaveLeaked_; }
 

@@ -70,6 +70,7 @@ class JobTree final : public os::Tree,
   Rows descendantsOf(const os::ProcessRef&) override { return {}; }
   Rows signalAll(Signals signals) override;
   Rows killSome() override;
+  void beginStop() override { members_.beginStop(); }
   std::string blindSpot() const override;
   bool isPastAsking() const { return isTerminating_ || hasEnded_; }
   void ask(int signal);

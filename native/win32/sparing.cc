@@ -44,7 +44,12 @@ PinnedProcesses Sparing::sift(PinnedProcesses members) {
   // Parents are judged first.
   sortBy(members, [](const auto& member) { return member.process.start.startTime; });
   for (const PinnedProcess& member : members) {
-    if (!spared_.contains(member.key()) && spares(member)) spared_.emplace(member.key(), member);
+    if (spared_.contains(member.key()) || condemned_.contains(member.key())) continue;
+    if (spares(member)) {
+      spared_.emplace(member.key(), member);
+    } else if (verdictsStand_ && !member.name.empty()) {
+      condemned_.insert(member.key());
+    }
   }
   std::erase_if(members, [&](const auto& member) { return spared_.contains(member.key()); });
   return members;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "os/tree_policy.h"
 #include "win32/job.h"
@@ -18,6 +19,8 @@ class Sparing {
   bool hasRules() const { return rules_.any(); }
   // Returns those who are not spared. Whoever has been spared once stays so.
   PinnedProcesses sift(PinnedProcesses members);
+  // From now on, so does whoever is not spared.
+  void settle() { verdictsStand_ = true; }
   // Those that still run.
   PinnedProcesses spared() const;
 
@@ -27,6 +30,8 @@ class Sparing {
   os::Spare rules_;
   PinnedProcess::Key leader_;
   std::map<PinnedProcess::Key, PinnedProcess> spared_;
+  std::set<PinnedProcess::Key> condemned_;
+  bool verdictsStand_ = false;
 };
 
 }  // namespace procguard::win32

@@ -81,7 +81,17 @@ onLinux('the facts of', () => {
     [
       'a filter on a named pipe',
       'mkfifo f; exec <> f; echo four > f; echo; exec sleep 600',
-      (f) => f.pipe && f.unread === 5,
+      (f) => f.pipe && f.unread === 5 && !f.hasEnded,
+    ],
+    [
+      'a filter on a named pipe that has ended',
+      'mkfifo f; : > f & exec < f; wait; echo; exec sleep 600',
+      (f) => f.pipe && f.hasEnded,
+    ],
+    [
+      'a filter that waits on an empty pipe',
+      'mkfifo f; exec <> f; echo; exec sleep 600',
+      (f) => f.pipe && !f.hasEnded,
     ],
   ])('%s', async ([, script, test], context) => expectFacts(await started(context, script), test));
 
@@ -94,6 +104,16 @@ onLinux('the facts of', () => {
     const { limits } = await elsewhere(({ capabilities }) => capabilities(), { env });
     expect(limits.join('\n')).toMatch(/saving cannot be told.*not captured is not seen/s);
   });
+
+  test.for(['', 'statx'])(
+    'a filter that prints are read with %j disabled',
+    async (off, context) => {
+      const child = await started(context, 'exec < <(echo four); read -n 1; echo; exec sleep 600');
+      const facts = factsOf(child.pid, { env: { PROCGUARD_DISABLE: off } });
+      expect(facts).toMatchObject({ unread: 4 });
+      expect(facts.printedBytes).toBeGreaterThan(0);
+    },
+  );
 
   test('one that has no output show no printing', async (context) => {
     const child = await started(

@@ -50,17 +50,18 @@ describe.concurrent('an orderly end of the host', () => {
     },
   );
 
+  test.for(Object.keys(HOLDERS))('with %s asks nobody again', async (holder, context) => {
+    const options = { gracePeriod: FOREVER };
+    const how = { holder, end: 'process.exit()', options, before: 'child.kill()' };
+    expect(await endHost(context, 'recount', how)).toBe('asked 1');
+  });
+
   describe.for(['a group', 'no addon'])('with %s', { concurrent: true }, (holder) => {
     const end = 'process.exit()';
 
     test('waits for a bounded time, however long the grace period', async (context) => {
       const options = { gracePeriod: FOREVER };
       expect(await endHost(context, 'log', { holder, end, options })).toBe(false);
-    });
-
-    test('asks nobody again who has just been asked', async (context) => {
-      const how = { holder, end, options: { gracePeriod: FOREVER }, before: 'child.kill()' };
-      expect(await endHost(context, 'count', how)).toBe('asked 1');
     });
 
     test("uses the guard's killSignal", async (context) => {

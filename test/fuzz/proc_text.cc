@@ -17,8 +17,7 @@ void checkAsName(std::string_view name) {
   const auto stat = parseStat(text);
   REQUIRE(stat && stat->name == name && stat->isProcess);
   REQUIRE(stat->ppid == 7 && stat->pgid == 8 && stat->sid == 9 && stat->startTicks == 555);
-  const auto counters = parseCounters(text);
-  REQUIRE(counters && counters->pageFaults == 1 + 2 && counters->reapedCpuTicks == 5 + 6);
+  REQUIRE(stat->pageFaults == 1 + 2 && stat->reapedCpuTicks == 5 + 6);
 }
 
 // Random bytes rarely make 36 good fields, so the input also replaces part of a good line.
@@ -27,7 +26,6 @@ void checkAsFields(std::string_view input) {
   std::string text = "42 (name" + std::string(kStatTail);
   text.replace(static_cast<uint8_t>(input[0]) % text.size(), 1, input.substr(1));
   parseStat(text);
-  parseCounters(text);
 }
 
 void checkPidListInPieces(std::string_view text) {
@@ -87,7 +85,6 @@ void fuzz(std::string_view input) {
   checkAsFields(input);
   checkPidListInPieces(input);
   checkArguments(input);
-  parseCounters(input);
   parseWrites(input);
   REQUIRE(parseWrites(std::string(input) + "\nwchar: 7\ncancelled_write_bytes: 9\n").toAnything ==
           7);

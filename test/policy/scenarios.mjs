@@ -133,6 +133,7 @@ export const SCENARIOS = {
     ['runs out', { members: { app: {} }, timeout: 2000 }, { app: askedAt(2000, 2) }, { timedOut: 'total' }],
     ['pauses while an absent host blocks the command', { members: { app: { does: 'idle 200, flood 100' } }, timeout: 2000, hostAbsent: [100, 90_000] }, { app: finished }, { timedOut: '' }],
     ['and then runs on', { members: { app: { does: 'flood' } }, timeout: 2000, hostAbsent: [100, 9100] }, { app: askedAt(10_700, 350) }],
+    ['also where no read wakes the holder', { members: { app: { does: 'flood 12000, idle' } }, timeout: 80_000, hostAbsent: [9500, 10_020], hostsOwn: true }, { app: askedAt(80_400, 200) }],
     ['does not pause for a slow reader', { members: { app: { does: 'flood' } }, timeout: 2000, readerPause: 200 }, { app: askedAt(2000, 2) }],
     ['nor for an absent host that blocks nothing', { members: { app: { does: 'print' } }, timeout: 2000, hostAbsent: [0, 9000] }, { app: askedAt(2000, 2) }],
     ['counts from the last output, if it is for idleness', { members: { app: { does: 'print 3000, idle' } }, idleTimeout: 1000 }, { app: askedAt(4000) }, { timedOut: 'idle' }],

@@ -88,6 +88,7 @@ function encode(tree) {
   const manners = [tree.leftovers !== 'keep', tree.together, tree.terminal, tree.spares];
   const given = [
     ...machine,
+    tree.hostsOwn,
     ...hostAbsent,
     ...manners,
     killSignal,

@@ -121,7 +121,7 @@ class Run {
     unsigned seed = 0;
     bool stopsLeftovers = false, isTogether = false;
     words >> seed >> lateness_ >> tree_.isBlind >> tree_.misses >> isCaptured_ >> readerPause_ >>
-        world.absentFrom >> world.absentUntil >> stopsLeftovers >> isTogether >>
+        isHostsOwn_ >> world.absentFrom >> world.absentUntil >> stopsLeftovers >> isTogether >>
         terms_.hasTerminal >> terms_.policy.spare.daemons >> terms_.policy.stop.signal;
     chance.seed(seed + 1);
     terms_.policy.leftovers = stopsLeftovers ? os::Leftovers::Stop : os::Leftovers::Keep;
@@ -204,7 +204,7 @@ class Run {
     look.isBlocked = floods();
   }
 
-  // As a keeper does: until then, an exit, an order or word of output. A busy machine adds to that.
+  // Until then, an exit, an order or, for a keeper, word of output. A busy machine adds to that.
   void sleep(LifeDriver& driver, long until) {
     if (!orders_.empty()) until = std::min(until, orders_.front().first);
     bool hasRead = false;
@@ -212,10 +212,14 @@ class Run {
       world.pass(1000 - world.us % 1000);
       hasRead = isCaptured_ && world.lastPrint > lastRead_ &&
                 world.now() >= lastRead_ + readerPause_ && !world.isHostAbsent();
+      if (isHostsOwn_ && std::exchange(hasRead, false)) noteRead(driver);
     } while (world.now() < until && !hasRead && !world.somebodyExited);
     if (lateness_ > 0) world.pass(static_cast<long>(chance() % lateness_) * 1000);
     world.somebodyExited = false;
-    if (!hasRead) return;
+    if (hasRead) noteRead(driver);
+  }
+
+  void noteRead(LifeDriver& driver) {
     lastRead_ = world.now();
     driver.noteRead();
   }
@@ -223,7 +227,7 @@ class Run {
   Tree tree_;
   policy::Terms terms_;
   std::deque<std::pair<long, os::StopRequest>> orders_;
-  bool isCaptured_ = true;
+  bool isCaptured_ = true, isHostsOwn_ = false;
   long lateness_ = 0, readerPause_ = 0, lastRead_ = -1, stopAt_ = -1, wakes_ = 0;
   const char* timedOut_ = "";
   std::optional<os::StopReport> end_;

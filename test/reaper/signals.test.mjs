@@ -14,7 +14,7 @@ const FATAL = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'];
 /** Runs a scenario, which spawns a witness in a group with `call` and then says `armed`. */
 async function start(context, input, scenario) {
   const tree = specimen(context, 'witness');
-  const call = [...tree.command, { containment: 'group', stdio: 'ignore' }];
+  const call = [...tree.command, { containment: 'group', stdio: 'ignore', gracePeriod: 50 }];
   const host = startScenario(context, { call, ...input }, scenario);
   await Promise.all([host.next('armed'), tree.ready()]);
   return { host, tree };

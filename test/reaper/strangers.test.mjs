@@ -142,9 +142,11 @@ if (process.platform === 'linux') {
         async ({ procguard, require, adopted, bystander, ending, go }) => {
           const { spawn } = require('node:child_process');
           spawn(...bystander, { stdio: 'ignore' });
-          const guard = procguard.guard(spawn(...adopted, { stdio: 'ignore' }));
+          const guard = procguard.guard(spawn(...adopted, { stdio: 'ignore' }), {
+            gracePeriod: 50,
+          });
           await go();
-          if (ending === 'stop') await guard.stop({ gracePeriod: 10 });
+          if (ending === 'stop') await guard.stop();
           if (ending === 'SIGTERM') process.kill(process.pid, 'SIGTERM');
           else process.exit(0);
         },

@@ -6,7 +6,7 @@ import { openTerminal } from '../terminal/terminal.mjs';
 
 function rawHost({ procguard, command, signal, listened, report, blockUntil }) {
   process.stdin.setRawMode(true);
-  procguard.spawn(...command, { containment: 'group', stdio: 'ignore' });
+  procguard.spawn(...command, { containment: 'group', gracePeriod: 50, stdio: 'ignore' });
   if (listened) process.on(signal, Boolean).off(signal, Boolean);
   report({ pid: process.pid });
   blockUntil();

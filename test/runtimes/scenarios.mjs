@@ -6,6 +6,7 @@ import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
+import { Worker } from 'node:worker_threads';
 import * as procguard from 'procguard';
 import { GuardedStdioTransport } from 'procguard/mcp';
 import treeKill from 'procguard/tree-kill';
@@ -159,6 +160,14 @@ export const scenarios = {
       await end(child);
       await untilGone(child.pid, grandchild);
     }
+  },
+
+  async "a Worker's exit leaves the groups of the main thread alone"() {
+    const child = spawn('cat', [], { containment: 'group' });
+    await once(new Worker(new URL('short-worker.mjs', import.meta.url)), 'exit');
+    child.stdin.end();
+    assert.deepEqual(await child.exited, { code: 0, signal: null });
+    assert.ok((await run('true', [], { containment: 'group' })).ok);
   },
 
   async 'the MCP transport carries messages'() {

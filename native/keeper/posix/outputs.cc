@@ -56,7 +56,8 @@ void Outputs::outliveHost(Members& members) {
       const posix::StandardStream& stream = (*streams)[static_cast<size_t>(slot)];
       if (stream.kind != posix::StandardStream::Kind::Pipe) continue;
       auto wanted = unheld_.extract(stream.id);
-      if (wanted) wanted.mapped().descriptor = posix::reopenPipe(member.process.pid, slot);
+      if (wanted)
+        wanted.mapped().descriptor = posix::reopenPipe(member.process.pid, slot, stream.id);
       if (wanted && wanted.mapped().descriptor) ends_.push_back(std::move(wanted.mapped()));
     }
   }

@@ -33,6 +33,8 @@ class DirectHolding final : public Holding {
   std::string blindSpot() const;
   // Enters those that have been found since.
   void registerTargets();
+  // Its stop is under way, so the reaper must not ask it again.
+  void noteStop() { politeSignal_ = 0; }
   // The members must not be used afterwards.
   void letGo();
 
@@ -42,7 +44,7 @@ class DirectHolding final : public Holding {
   void reapIfUnneeded();
 
   const DirectLeader leader_;
-  const int politeSignal_;
+  std::atomic<int> politeSignal_;
   Backstop backstop_;
   // One of the two, until letGo(). Members are followed where a group's id cannot be pinned.
   std::optional<GroupMembers> group_;

@@ -131,6 +131,7 @@ void DirectTree::step() {
   if (update.end && !life_.isReleased() && update.end->unverified.empty()) {
     update.end->unverified = holding_.blindSpot();
   }
+  if (life_.wasStopped()) holding_.noteStop();
   if (life_.isOver()) holding_.letGo();
   holding_.registerTargets();
   if (update.end) hostEndWatch_.reset();

@@ -16,6 +16,8 @@ class VisibleMembers final : public Members {
 
   bool isEmpty() override { return tree_.firstAlive() == nullptr; }
   os::Result<Rows> list() override;
+  // The tree follows descendants by itself, and knows whom to leave alone.
+  Rows descendantsOf(const os::ProcessRef&) override { return {}; }
   Rows signalAll(Signals signals) override;
   void signalSome(const Rows& rows, Signals signals) override;
   Rows killSome() override;

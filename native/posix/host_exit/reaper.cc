@@ -35,6 +35,7 @@ void onFatalSignal(int signal, siginfo_t* info, void* context) {
   const int savedErrno = errno;
   std::optional<posix::Sweep> sweep;
   ++fatalSignals;
+  posix::PendingEntry::beginRefusing();
   if (getpid() == host) {
     posix::waitForTrees();
     sweep.emplace();
@@ -54,6 +55,7 @@ void onFatalSignal(int signal, siginfo_t* info, void* context) {
   } else {
     raise(signal);
   }
+  posix::PendingEntry::endRefusing();
   --fatalSignals;
   errno = savedErrno;
 }
@@ -64,7 +66,7 @@ void onExit() {
   for (int waited = 0; fatalSignals > 0 && waited < kLongestExitDelayMs; ++waited) {
     poll(nullptr, 0, 1);
   }
-  posix::PendingEntry::refuseFromNowOn();
+  posix::PendingEntry::beginRefusing();
   posix::waitForTrees();
   const posix::Sweep sweep;
 }

@@ -3,7 +3,6 @@
 #include <poll.h>
 
 #include <array>
-#include <atomic>
 #include <mutex>
 
 #include "posix/kernel/process_queries.h"
@@ -14,7 +13,7 @@ namespace procguard::posix {
 struct ReaperSlot {
   std::atomic<bool> live{false};
   ReaperTarget target;
-  int politeSignal = 0;
+  const std::atomic<int>* politeSignal = nullptr;
   ReaperSlot* next = nullptr;
   ReaperSlot* nextFree = nullptr;
 };
@@ -28,7 +27,7 @@ constexpr int kLongestWaitMs = 1000;
 std::atomic<ReaperSlot*> allSlots{nullptr};
 std::atomic<int> sweeps{0};
 std::atomic<int> pendingEntries{0};
-std::atomic<bool> refusing{false};
+std::atomic<int> refusals{0};
 
 struct FreeSlots {
   std::mutex mutex;
@@ -51,7 +50,7 @@ ReaperSlot& takeSlot() {
 }
 
 void awaitSweeps() {
-  while (Sweep::isUnderWay()) poll(nullptr, 0, 1);
+  while (sweeps > 0) poll(nullptr, 0, 1);
 }
 
 // As freezeAndWalk, with no allocation. A stopped parent neither forks nor reaps, so its children's
@@ -86,8 +85,9 @@ void killTarget(const ReaperTarget& target) {
 
 }  // namespace
 
-ReaperEntry::ReaperEntry(const ReaperTarget& target, int politeSignal) : slot_(takeSlot()) {
-  slot_.politeSignal = politeSignal;
+ReaperEntry::ReaperEntry(const ReaperTarget& target, const std::atomic<int>& politeSignal)
+    : slot_(takeSlot()) {
+  slot_.politeSignal = &politeSignal;
   slot_.target = target;
   slot_.live.store(true);
 }
@@ -103,7 +103,7 @@ ReaperEntry::~ReaperEntry() {
 }
 
 PendingEntry::PendingEntry() {
-  for (++pendingEntries; Sweep::isUnderWay(); ++pendingEntries) {
+  for (++pendingEntries; sweeps > 0; ++pendingEntries) {
     --pendingEntries;
     awaitSweeps();
   }
@@ -113,21 +113,26 @@ PendingEntry::~PendingEntry() {
   --pendingEntries;
 }
 
-void PendingEntry::refuseFromNowOn() {
-  refusing = true;
+void PendingEntry::beginRefusing() {
+  ++refusals;
+}
+
+void PendingEntry::endRefusing() {
+  --refusals;
 }
 
 bool PendingEntry::isRefused() const {
-  return refusing;
+  return refusals > 0;
 }
 
 // Where members are followed, each has an entry of its own.
 void askEveryTarget() {
   ++sweeps;
   for (const ReaperSlot* slot = allSlots.load(); slot != nullptr; slot = slot->next) {
-    if (!slot->live.load()) continue;
+    const int politeSignal = slot->live.load() ? slot->politeSignal->load() : 0;
+    if (politeSignal == 0) continue;
     const os::ProcessRef& witness = slot->target.witness;
-    for (const int signal : {slot->politeSignal, SIGCONT}) {
+    for (const int signal : {politeSignal, SIGCONT}) {
       if (witness.pid == 0) signalGroup(slot->target, signal);
       if (witness.pid > 1 && signal_safe::stillHoldsPid(witness)) kill(witness.pid, signal);
     }
@@ -146,10 +151,6 @@ Sweep::Sweep() {
 
 Sweep::~Sweep() {
   --sweeps;
-}
-
-bool Sweep::isUnderWay() {
-  return sweeps > 0;
 }
 
 }  // namespace procguard::posix

@@ -1,6 +1,8 @@
 // What must be killed if the host dies now, in a form that a signal handler can read.
 #pragma once
 
+#include <atomic>
+
 #include "os/process.h"
 #include "posix/members/group_target.h"
 #include "posix/sys/blocked_signals.h"
@@ -15,7 +17,8 @@ struct ReaperSlot;
 // Registered for its lifetime. Once it is destroyed, no handler is using its target.
 class ReaperEntry {
  public:
-  ReaperEntry(const ReaperTarget& target, int politeSignal);
+  // `politeSignal` must outlive it, and is zero once the target's stop has begun.
+  ReaperEntry(const ReaperTarget& target, const std::atomic<int>& politeSignal);
   ReaperEntry(const ReaperEntry&) = delete;
   ReaperEntry& operator=(const ReaperEntry&) = delete;
   ~ReaperEntry();
@@ -32,8 +35,9 @@ class PendingEntry {
   PendingEntry& operator=(const PendingEntry&) = delete;
   ~PendingEntry();
 
-  // Other threads run on for a while after the last sweep, and must start no child then.
-  static void refuseFromNowOn();
+  // Other threads run on while the host ends, and must start no child then. The calls nest.
+  static void beginRefusing();
+  static void endRefusing();
   bool isRefused() const;
 
  private:
@@ -41,7 +45,7 @@ class PendingEntry {
   BlockedSignals blocked_;
 };
 
-// Sends each target its polite signal, with no order. Async-signal-safe.
+// Sends each target the polite signal that it is owed, with no order. Async-signal-safe.
 void askEveryTarget();
 
 // Kills every target. While it lasts, no new child starts. Async-signal-safe.
@@ -51,8 +55,6 @@ class Sweep {
   Sweep(const Sweep&) = delete;
   Sweep& operator=(const Sweep&) = delete;
   ~Sweep();
-
-  static bool isUnderWay();
 };
 
 }  // namespace procguard::posix

@@ -21,8 +21,11 @@ std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid);
 // The id of a pipe of the caller's own. Zero if the descriptor is something else.
 uint64_t pipeIdOf(int descriptor);
 
-// A new read end of the pipe that the process has as this descriptor, where the OS can make one.
-Descriptor reopenPipe(os::Pid pid, int descriptor);
+// Only on Linux: the id of the pipe that a process has as its stdin, or zero.
+uint64_t inputPipeOf(os::Pid pid);
+
+// A new read end of that pipe, if the process has it as this descriptor and the OS can make one.
+Descriptor reopenPipe(os::Pid pid, int descriptor, uint64_t id);
 bool canReopenPipes();
 
 }  // namespace procguard::posix

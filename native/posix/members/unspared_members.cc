@@ -102,7 +102,7 @@ bool UnsparedMembers::isDaemon(const os::ProcessRow& row, bool isOrphan) const {
 
 bool UnsparedMembers::isNamed(const os::ProcessRow& row) const {
   if (spare_.programs.empty()) return false;
-  const std::string executable = executableName(row.ref());
+  const std::string executable = executableName(readAgain(row.ref(), os::Detail::Identity));
   return std::any_of(spare_.programs.begin(), spare_.programs.end(), [&](const std::string& name) {
     return name == executable || runsProgram(row, name);
   });

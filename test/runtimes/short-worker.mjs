@@ -1,0 +1,3 @@
+import { run } from 'procguard';
+
+await run('true');
