@@ -78,14 +78,12 @@ void readWrites(Pid pid, const FactQuery& query, ProcessFacts& facts) {
 
 }  // namespace
 
-// `stat` vouches for what was read by the pid before it. The rest can at worst lengthen a wait.
+// `stat` comes first, and is all that is read of one that is dying.
+// Should the pid change hands after that, the rest misleads one look, and aims no signal.
 ProcessFacts readFacts(const ProcessRef& process, const FactQuery& query) {
   const Pid pid = process.pid;
   const auto clock = procfs::StartClock::get();
   if (!clock || !procfs::checkMount()) return {};
-  ProcessFacts facts;
-  if (const uint64_t pipe = posix::inputPipeOf(pid)) facts.input = {.id = pipe};
-  const auto ownCpu = query.isGlance ? std::nullopt : posix::peekOwnCpu(pid);
   procfs::StatBuffer buffer;
   const auto text = procfs::readStart(procfs::Path("/proc/", pid, "/stat").get(), buffer);
   if (!text)
@@ -97,6 +95,9 @@ ProcessFacts readFacts(const ProcessRef& process, const FactQuery& query) {
       hasSignal(stat->pendingSignals, SIGKILL) || (stat->exiting && stat->threads <= 1)) {
     return {.isDying = true};
   }
+  ProcessFacts facts;
+  if (const uint64_t pipe = posix::inputPipeOf(pid)) facts.input = {.id = pipe};
+  const auto ownCpu = query.isGlance ? std::nullopt : posix::peekOwnCpu(pid);
   facts.ignores = hasSignal(stat->ignoredSignals, query.politeSignal);
   facts.handles = hasSignal(stat->caughtSignals, query.politeSignal);
   facts.followsResizes = hasSignal(stat->caughtSignals, SIGWINCH);

@@ -43,9 +43,10 @@ void DirectTree::start() {
 std::function<void()> DirectTree::whenFree(std::function<void()> callback) {
   return [this, self = shared_from_this(), callback = std::move(callback)] {
     if (const std::unique_lock lock(mutex_, std::try_to_lock); lock) return callback();
+    // The timer owns itself, until it has fired.
     const auto retry = std::make_shared<std::unique_ptr<os::Subscription>>();
     *retry = os::after(Milliseconds(1), [retry, again = whenFree(callback)] { again(); });
-  };
+  };  // NOLINT(clang-analyzer-cplusplus.NewDeleteLeaks)
 }
 
 // After a suspension, the pipes are ready before the timers. What waits in them must be seen first.
