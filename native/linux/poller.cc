@@ -37,7 +37,8 @@ void Poller::remove(int descriptor, Readiness) const {
 }
 
 void Poller::interrupt() const {
-  eventfd_write(interrupter_.get(), 1);
+  const uint64_t one = 1;
+  [[maybe_unused]] const ssize_t written = write(interrupter_.get(), &one, sizeof one);
 }
 
 size_t Poller::wait(std::span<uint64_t> ready, int timeoutMs) const {

@@ -18,7 +18,7 @@ class Poller {
   // One registration for each descriptor. `id` is not zero. A hang-up counts as ready.
   os::Status add(int descriptor, Readiness readiness, uint64_t id) const;
   void remove(int descriptor, Readiness readiness) const;
-  // Makes the current or the next wait() return.
+  // Makes the current or the next wait() return. Async-signal-safe.
   void interrupt() const;
   // Returns how many ids it stored. A negative timeout is none.
   size_t wait(std::span<uint64_t> ready, int timeoutMs) const;

@@ -15,11 +15,13 @@ void OutputGauge::operator()(policy::Look& look) {
     look.isBlocked = look.isBlocked || (unread > 0 && unread >= fewestBytesToFill(output));
     count += unread;
   });
-  // The host has taken what waited, so whatever waits now is new.
-  if (std::exchange(lastRead_, look.lastRead) != look.lastRead) lastCount_ = 0;
+  // A notice comes before the reads that it stands for. What was counted up to its end is gone.
+  const policy::Time now = Clock::now();
+  if (std::exchange(countedAt_, now) < look.lastRead + policy::kOutputNoticeInterval)
+    lastCount_ = 0;
   // Fewer bytes are new ones too: the host does not announce every read.
   const bool hasChanged = std::exchange(lastCount_, count) != count;
-  if (count > 0 && hasChanged) look.lastOutput = std::max(look.lastOutput, Clock::now());
+  if (count > 0 && hasChanged) look.lastOutput = std::max(look.lastOutput, now);
 }
 
 }  // namespace procguard::posix

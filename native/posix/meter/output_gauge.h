@@ -19,7 +19,7 @@ class OutputGauge {
  private:
   ForEachOutput forEachOutput_;
   size_t lastCount_ = 0;
-  policy::Time lastRead_;
+  policy::Time countedAt_;
 };
 
 }  // namespace procguard::posix
