@@ -3,19 +3,17 @@ import type { NativeTreeEvent } from '../binding/index.js';
 import { afterPoll, clearTimeout, now, setTimeout } from '../runtime/index.js';
 import { stopChild } from './guarded-child.js';
 
-/** What `exec` asks of the `spawn` beneath it. */
-export interface TimeoutManners {
-  /** It covers leftovers only until the child has closed. */
-  endsAtClose: boolean;
-  /** Called in place of the stop. `hasBegun`: the tree is already being stopped for it. */
-  onTimeout(hasBegun: boolean): void;
-}
+/**
+ * What `exec` does at the timeout, in place of the stop. `hasBegun`: the tree is already being
+ * stopped for it. Such a timeout covers leftovers only until the child has closed.
+ */
+export type OnExecTimeout = (hasBegun: boolean) => void;
 
 export interface LimitTerms {
   timeout: number | undefined;
   signal: AbortSignal | undefined;
   killSignal: number;
-  manners: TimeoutManners | undefined;
+  onExecTimeout: OnExecTimeout | undefined;
 }
 
 /**
@@ -35,8 +33,8 @@ export class ChildLimits {
   constructor(child: ChildProcess, terms: LimitTerms) {
     this.#child = child;
     this.#terms = terms;
-    const { signal, manners } = terms;
-    if (manners?.endsAtClose) child.once('close', () => this.#endTimeout());
+    const { signal, onExecTimeout } = terms;
+    if (onExecTimeout) child.once('close', () => this.#endTimeout());
     if (signal?.aborted) process.nextTick(this.#abort);
     else signal?.addEventListener('abort', this.#abort, { once: true });
   }
@@ -45,7 +43,7 @@ export class ChildLimits {
     if (timedOut) this.#timeOut(true);
     this.#hasExited ||= exit !== undefined;
     this.#isSettled ||= end !== undefined || exit?.stopped === true;
-    const endsAtClose = this.#terms.manners?.endsAtClose;
+    const endsAtClose = this.#terms.onExecTimeout !== undefined;
     if (this.#hasExited && this.#isSettled) {
       this.#terms.signal?.removeEventListener('abort', this.#abort);
       if (!endsAtClose) this.#endTimeout();
@@ -74,8 +72,8 @@ export class ChildLimits {
   #timeOut(hasBegun: boolean): void {
     if (this.#isTimeoutOver) return;
     this.#endTimeout();
-    const { manners } = this.#terms;
-    if (manners) manners.onTimeout(hasBegun);
+    const { onExecTimeout } = this.#terms;
+    if (onExecTimeout) onExecTimeout(hasBegun);
     else this.#stop(hasBegun);
   }
 

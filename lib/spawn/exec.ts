@@ -1,6 +1,7 @@
 import type { ExecFileOptions, SpawnOptions } from 'node:child_process';
 import type { GuardOptions } from '../request/index.js';
 import { checkNoNul, checkTimeout, toKillSignal } from '../request/index.js';
+import type { OnExecTimeout } from './child-limits.js';
 import { shellOptions, sortArguments, toMaxBuffer } from './exec-arguments.js';
 import { type ExecCallback, reportWhenClosed } from './exec-output.js';
 import type { Exec, ExecFile } from './exec-types.js';
@@ -31,9 +32,8 @@ function execProgram(file: unknown, ...rest: unknown[]): GuardedChild {
   // These belong to `spawn` alone.
   const unused = { stdio: undefined, detached: undefined, argv0: undefined };
   const spawnOptions: SpawnOptions & GuardOptions = { ...options, ...unused };
-  const manners = { endsAtClose: true, onTimeout: (hasBegun: boolean) => timeOut(hasBegun) };
-  const child = spawnWith(manners, file as string, args, spawnOptions);
-  const timeOut = reportWhenClosed(child, callback, {
+  const child = spawnWith((hasBegun) => timeOut(hasBegun), file as string, args, spawnOptions);
+  const timeOut: OnExecTimeout = reportWhenClosed(child, callback, {
     commandLine: [file, ...args].join(' '),
     encoding: Buffer.isEncoding(encoding as string) ? (encoding as BufferEncoding) : undefined,
     maxBuffer,

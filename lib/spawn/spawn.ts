@@ -22,7 +22,7 @@ import {
   toGuardSettings,
 } from '../request/index.js';
 import type { ChildPlan } from '../start/index.js';
-import { ChildLimits, type TimeoutManners } from './child-limits.js';
+import { ChildLimits, type OnExecTimeout } from './child-limits.js';
 import { bindGuard, type GuardedChild } from './guarded-child.js';
 import { warnOfShellArguments } from './shell-warning.js';
 import { startChild } from './start-child.js';
@@ -67,7 +67,7 @@ export function spawn(file: string, second?: unknown, third?: unknown): GuardedC
 }
 
 export function spawnWith(
-  manners: TimeoutManners | undefined,
+  onExecTimeout: OnExecTimeout | undefined,
   file: string,
   second: unknown,
   third: unknown,
@@ -86,7 +86,7 @@ export function spawnWith(
     settings: toGuardSettings(options, FACE),
     detached: options.detached === true,
     deadlines: timeout
-      ? { timeout, idleTimeout: 0, afterStart: true, endWithLeader: manners?.endsAtClose === true }
+      ? { timeout, idleTimeout: 0, afterStart: true, endWithLeader: onExecTimeout !== undefined }
       : undefined,
   };
   checkSpawnPermission();
@@ -108,7 +108,7 @@ export function spawnWith(
       timeout,
       signal,
       killSignal: plan.settings.killSignal,
-      manners,
+      onExecTimeout,
     });
   }
   return bindGuard(child, { guard, exited, detached: plan.detached });

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "darwin/libproc_calls.h"
+#include "os/signals.h"
 #include "posix/kernel/standard_streams.h"
 
 namespace procguard::os {
@@ -19,13 +20,9 @@ void readDispositions(Pid pid, int politeSignal, ProcessFacts& facts) {
   size_t size = sizeof info;
   // For a process that is gone it succeeds, with nothing.
   if (sysctl(name.data(), name.size(), &info, &size, nullptr, 0) != 0) return;
-  const auto has = [](uint32_t mask, int signal) {
-    constexpr int kHighestSignal = 31;
-    return signal >= 1 && signal <= kHighestSignal && (mask >> (signal - 1) & 1U) != 0;
-  };
-  facts.ignores = has(info.kp_proc.p_sigignore, politeSignal);
-  facts.handles = has(info.kp_proc.p_sigcatch, politeSignal);
-  facts.followsResizes = has(info.kp_proc.p_sigcatch, SIGWINCH);
+  facts.ignores = hasSignal(info.kp_proc.p_sigignore, politeSignal);
+  facts.handles = hasSignal(info.kp_proc.p_sigcatch, politeSignal);
+  facts.followsResizes = hasSignal(info.kp_proc.p_sigcatch, SIGWINCH);
 }
 
 // An end knows its peer for as long as that is open. Of a named pipe, only the id can be had.

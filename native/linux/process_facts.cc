@@ -9,6 +9,7 @@
 #include "linux/usage_text.h"
 #include "linux/wait_text.h"
 #include "os/features.h"
+#include "os/signals.h"
 #include "posix/kernel/channels.h"
 #include "posix/kernel/pipe_size.h"
 #include "posix/kernel/process_usage.h"
@@ -16,11 +17,6 @@
 
 namespace procguard::os {
 namespace {
-
-bool hasSignal(uint64_t mask, int signal) {
-  constexpr int kHighestInStat = 31;
-  return signal >= 1 && signal <= kHighestInStat && (mask >> (signal - 1) & 1U) != 0;
-}
 
 // A named pipe reports no hang-up to one who opened it after that. Unlike read, tee takes nothing.
 bool isDrained(int pipe) {

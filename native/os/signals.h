@@ -2,6 +2,7 @@
 #pragma once
 
 #include <csignal>
+#include <cstdint>
 
 namespace procguard::os {
 
@@ -16,5 +17,11 @@ inline constexpr int kContinue = SIGCONT;
 // Nothing is ever suspended there, and signal 0 does nothing.
 inline constexpr int kContinue = 0;
 #endif
+
+// In a kernel's mask of the signals 1 to 31.
+constexpr bool hasSignal(uint64_t mask, int signal) {
+  constexpr int kHighestInMask = 31;
+  return signal >= 1 && signal <= kHighestInMask && (mask >> (signal - 1) & 1U) != 0;
+}
 
 }  // namespace procguard::os

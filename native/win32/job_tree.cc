@@ -56,7 +56,7 @@ void JobTree::stop(os::StopRequest request) {
 }
 
 void JobTree::kill() {
-  stop({.signal = kSigKill});
+  stop({.signal = os::kKill});
 }
 
 void JobTree::release() {
@@ -78,8 +78,8 @@ bool JobTree::signalMembers(int signal) {
   const std::lock_guard lock(mutex_);
   if (const auto live = members_.live(); live && live->empty()) return false;
   if (!isFatal(signal)) return signal == 0;
-  if (signal == kSigKill) driver_.stop({kSigKill});
-  if (signal != kSigKill) ask(signal);
+  if (signal == os::kKill) driver_.stop({os::kKill});
+  if (signal != os::kKill) ask(signal);
   drive();
   post(later());
   return true;
@@ -170,7 +170,7 @@ void JobTree::enforceCaps() {
   const os::Caps& caps = driver_.policy().caps;
   if (!caps.any() || isPastAsking()) return;
   exceeded_ = meter_.check(members_, caps);
-  if (exceeded_) return driver_.stop({kSigKill});
+  if (exceeded_) return driver_.stop({os::kKill});
   pending_.caps = os::after(kCapInterval, later(&JobTree::enforceCaps));
 }
 

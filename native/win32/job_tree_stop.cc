@@ -89,7 +89,7 @@ void JobTree::sendMessenger(int signal) {
 void JobTree::endIfUnheard() {
   if (isPastAsking()) return;
   if (messenger_.process && !isSignaled(messenger_.process->get())) return;
-  if (!messenger_.process || !wasHeard(messenger_)) terminateWith(askedWith_.value_or(kSigKill));
+  if (!messenger_.process || !wasHeard(messenger_)) terminateWith(askedWith_.value_or(os::kKill));
   pending_.messenger = nullptr;
   messenger_ = {};
   endIdleShells();
@@ -122,7 +122,7 @@ void JobTree::terminateWith(int signal) {
   if (!terminatedWith_ && leaderRuns()) terminatedWith_ = signal;
   // A signal that is no stop goes to everybody.
   if (!driver_.isStopping()) return terminate(members_.jobs());
-  if (!std::exchange(isTerminating_, true)) driver_.stop({kSigKill});
+  if (!std::exchange(isTerminating_, true)) driver_.stop({os::kKill});
 }
 
 }  // namespace procguard::win32

@@ -30,7 +30,7 @@ class TerminatingStop final : public VisibleStop, private Members {
       tree_.refreshIfDue();
       // A signal that Windows does not have is refused by all, and SIGKILL then comes at once.
       const bool isLastResort = firstThatMayExit() == nullptr;
-      if (isLastResort) driver_.stop({win32::kSigKill});
+      if (isLastResort) driver_.stop({kKill});
       TreeUpdate update;
       driver_.advance(update);
       const ProcessRow* awaited = update.end ? nullptr : firstThatMayExit();
@@ -56,11 +56,11 @@ class TerminatingStop final : public VisibleStop, private Members {
   Rows signalAll(Signals signals) override {
     tree_.refresh();
     if (tree_.withDescendants()) pinMembers();
-    tree_.signal(tree_.members(), *signals.begin(), *signals.begin() == win32::kSigKill);
+    tree_.signal(tree_.members(), *signals.begin(), *signals.begin() == kKill);
     return tree_.members();
   }
 
-  Rows killSome() override { return takeInOrphans() ? signalAll({win32::kSigKill}) : Rows(); }
+  Rows killSome() override { return takeInOrphans() ? signalAll({kKill}) : Rows(); }
 
   const ProcessRow* firstThatMayExit() {
     return tree_.firstAlive([this](const ProcessRow& member) { return !tree_.refuses(member); });
