@@ -42,7 +42,7 @@ export function planPty(file: string, args: unknown, options: unknown): PtyPlan 
   };
   const plan = planRun(program, isLine ? [args] : (args ?? []), runOptions, PTY);
   const command = { ...plan.command, env: toEnvironment(plan.command.env, given) };
-  return { ...plan, command, given, size };
+  return { ...plan, command, given, size, watchesPeak: false };
 }
 
 /** A size that a front end has computed from pixels may have a fraction. */

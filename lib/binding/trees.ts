@@ -79,6 +79,7 @@ export interface NativeTreeRequest extends NativePolicy {
   useKeeper: boolean;
   mayFallBack: boolean;
   deadlines: Deadlines | undefined;
+  watchesPeak: boolean;
 }
 
 export interface NativeStarted extends NativeProcessRef {

@@ -78,6 +78,7 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
     settings,
     detached: options.detached === true,
     deadlines: { timeout, idleTimeout, endWithLeader: leftovers === 'keep' },
+    watchesPeak: true,
     until: leftovers === 'keep' ? 'exit' : 'end',
     signal: options.signal,
     name: file,

@@ -55,6 +55,7 @@ export function launch(
     useKeeper,
     mayFallBack: settings.containment === undefined,
     deadlines: plan.deadlines,
+    watchesPeak: plan.watchesPeak === true,
   };
   const first = binding.startTree(request, mode);
   const endsAfterPoll =

@@ -11,6 +11,8 @@ export interface Launch {
   settings: GuardSettings;
   detached: boolean;
   deadlines?: Deadlines;
+  /** Its result tells the peak of its memory, which is therefore followed even with no cap. */
+  watchesPeak?: boolean;
   /** The caller does not know of us, so the terminal and captured slots are as Node has them. */
   asNode?: boolean;
 }

@@ -122,7 +122,8 @@ os::TreePolicy toTreePolicy(Napi::Object request) {
           .longestLinger = linger.IsNumber() ? std::optional(toMilliseconds(linger)) : std::nullopt,
           .spare = toSpare(request["spare"]),
           .caps = toCaps(request["resources"]),
-          .deadlines = toDeadlines(request["deadlines"])};
+          .deadlines = toDeadlines(request["deadlines"]),
+          .watchesPeak = toFlag(request["watchesPeak"])};
 }
 
 StartOrder toStartOrder(Napi::Object request) {

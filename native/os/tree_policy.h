@@ -69,6 +69,8 @@ struct TreePolicy {
   Spare spare;
   Caps caps;
   Deadlines deadlines;
+  // Memory is followed for its peak, even with no cap.
+  bool watchesPeak = false;
 };
 
 }  // namespace procguard::os

@@ -48,7 +48,10 @@ void checkTreeMessages(const std::string& text) {
   namespace os = procguard::os;
   const uint64_t number = text.size() + 1;
   const os::TreePolicy policy =
-      sendAndReceive(Start{.policy = {.spare = {true, {text}}, .caps = {number, 2, 3}}}).policy;
+      sendAndReceive(
+          Start{.policy = {.spare = {true, {text}}, .caps = {number, 2, 3}, .watchesPeak = true}})
+          .policy;
+  REQUIRE(policy.watchesPeak);
   REQUIRE(policy.spare.daemons && policy.spare.programs == std::vector{text});
   REQUIRE(policy.caps.memoryBytes == number && policy.caps.processes == 2 &&
           policy.caps.cpuMs == 3);

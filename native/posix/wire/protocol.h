@@ -13,7 +13,7 @@
 
 namespace procguard::posix::protocol {
 
-inline constexpr uint32_t kVersion = 3;
+inline constexpr uint32_t kVersion = 4;
 inline constexpr uint32_t kLargestFrame = 64U * 1024 * 1024;
 
 // The keeper's own descriptors. The read ends of outputs follow, and then the command's.
