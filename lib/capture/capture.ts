@@ -10,7 +10,6 @@ import {
 } from '../guard/index.js';
 import { now } from '../runtime/index.js';
 import { type ChildPlan, spawnError, start } from '../start/index.js';
-import { forAnotherThread } from './deferred.js';
 import { absorbLateErrors, Input, isStream } from './input.js';
 import type { CapturePlan, CaptureSink, Ending, Interruption } from './types.js';
 
@@ -36,18 +35,17 @@ export class Capture {
   }
 
   /**
-   * In the foreground, the command runs or has failed when this returns. The background is another
-   * thread, where the plan allows that. Only misuse throws: any other failure settles.
+   * In the foreground, the command runs or has failed when this returns. In the background, it has
+   * only inherited the host's state by then. Only misuse throws: any other failure settles.
    */
   start(mode: 'foreground' | 'background'): void {
-    const deferred = mode === 'background' ? forAnotherThread(this.#plan) : undefined;
-    this.#begin(deferred ?? this.#plan, deferred ? 'background' : 'foreground');
+    this.#begin(mode);
   }
 
   /** Starts the command and blocks until it has settled. It needs the addon, and no stream input. */
   block(alarm?: Alarm): Ending {
     addon();
-    this.#begin(this.#plan, 'blocking');
+    this.#begin('blocking');
     const driver = this.guard?.driver;
     if (driver instanceof NativeTree) driver.blockUntil(() => this.#ending !== undefined, alarm);
     return this.#ending as Ending;
@@ -80,8 +78,9 @@ export class Capture {
 
   readonly #onAbort = (): void => this.abort(this.#plan.signal?.reason);
 
-  #begin(plan: ChildPlan, mode: StartMode): void {
-    const { signal, input, slots, deadlines } = this.#plan;
+  #begin(mode: StartMode): void {
+    const plan = this.#plan;
+    const { signal, input, slots, deadlines } = plan;
     absorbLateErrors(input);
     if (signal?.aborted) {
       this.#onAbort();

@@ -1,9 +1,16 @@
 #include "common/background.h"
 
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <utility>
+
 #include "os/thread.h"
 
 namespace procguard {
 namespace {
+
+constexpr size_t kMostThreads = 4;
 
 void runWithoutAborting(const std::function<void()>& task) {
   try {
@@ -13,52 +20,42 @@ void runWithoutAborting(const std::function<void()>& task) {
   }
 }
 
+// Threads start on demand and stay, so a pool must never be destroyed.
+class ThreadPool {
+ public:
+  void run(std::function<void()> task) {
+    std::unique_lock lock(mutex_);
+    const bool needsThread = tasks_.size() >= idle_ && threads_ < kMostThreads;
+    if (needsThread && os::startThread([this] { serve(); })) ++threads_;
+    const bool isServed = threads_ > 0;
+    if (isServed) tasks_.push_back(std::exchange(task, nullptr));
+    lock.unlock();
+    isServed ? wake_.notify_one() : task();
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    for (;;) {
+      ++idle_;
+      wake_.wait(lock, [this] { return !tasks_.empty(); });
+      --idle_;
+      std::function<void()> task = std::move(tasks_.front());
+      tasks_.pop_front();
+      lock.unlock();
+      runWithoutAborting(std::exchange(task, nullptr));
+      lock.lock();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> tasks_;
+  size_t threads_ = 0;
+  size_t idle_ = 0;
+};
+
 }  // namespace
-
-void ThreadPool::run(std::function<void()> task) {
-  std::unique_lock lock(mutex_);
-  tasks_.push_back(std::move(task));
-  addThreadIfNeeded();
-  if (threads_ > 0) {
-    lock.unlock();
-    return wake_.notify_one();
-  }
-  task = std::move(tasks_.back());
-  tasks_.pop_back();
-  lock.unlock();
-  task();
-}
-
-void ThreadPool::widen() {
-  const std::lock_guard lock(mutex_);
-  ++mostThreads_;
-  addThreadIfNeeded();
-}
-
-void ThreadPool::narrow() {
-  const std::lock_guard lock(mutex_);
-  --mostThreads_;
-}
-
-void ThreadPool::addThreadIfNeeded() {
-  if (tasks_.size() <= idle_ || threads_ >= mostThreads_) return;
-  if (os::startThread([this] { serve(); })) ++threads_;
-}
-
-void ThreadPool::serve() {
-  std::unique_lock lock(mutex_);
-  while (threads_ <= mostThreads_) {
-    ++idle_;
-    wake_.wait(lock, [this] { return !tasks_.empty(); });
-    --idle_;
-    std::function<void()> task = std::move(tasks_.front());
-    tasks_.pop_front();
-    lock.unlock();
-    runWithoutAborting(std::exchange(task, nullptr));
-    lock.lock();
-  }
-  --threads_;
-}
 
 void runInBackground(std::function<void()> task) {
   static ThreadPool& pool = *new ThreadPool;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <string_view>
 
-#include "common/background.h"
 #include "os/reaper.h"
 #include "os/start_limits.h"
 #include "os/thread.h"
@@ -14,11 +13,6 @@ namespace {
 constexpr os::Milliseconds kStartTick{100};
 // The kernel cannot always break off an exec.
 constexpr os::Milliseconds kLongestBreak{500};
-
-ThreadPool& startPool() {
-  static ThreadPool& pool = *new ThreadPool;
-  return pool;
-}
 
 bool failedIn(const os::Result<os::StartedTree>& started, std::string_view step) {
   return !started && started.error().call == step;
@@ -36,48 +30,30 @@ TreeStart::TreeStart(StartOrder order, std::shared_ptr<os::TreeSink> sink)
 
 StartOutcome TreeStart::runHere() {
   const os::Status ready = os::startEventThread();
-  if (!ready) return {ready.error()};
-  {
-    const std::lock_guard lock(mutex_);
-    state_ = State::Running;
-    watch();
-  }
-  return attempt();
+  return ready ? attempt() : StartOutcome{ready.error()};
 }
 
+// A new thread has what belongs to the caller's alone, such as its priority, processors and seccomp
+// filter. One from a pool would not.
 void TreeStart::runInBackground(Settle settle) {
   const os::Status ready = os::startEventThread();
   if (!ready) return settle({ready.error()});
-  order_.request.command.niceness = os::threadNiceness();
-  {
-    const std::lock_guard lock(mutex_);
-    settle_ = std::move(settle);
-    if (deadline_) {
-      timer_ =
-          os::after(std::max(order_.request.policy.deadlines.total, os::startLimits().shortest),
-                    [self = shared_from_this()] { self->cancel(); });
-    }
+  settle_ = std::move(settle);
+  inBackground_ = true;
+  if (!os::startThread([self = shared_from_this()] { self->attemptAndSettle(); })) {
+    return attemptAndSettle();
   }
-  startPool().run([self = shared_from_this()] { self->takeTurn(); });
+  control_.awaitInheritance();
 }
 
 void TreeStart::cancel() {
-  std::unique_lock lock(mutex_);
+  const std::lock_guard lock(mutex_);
   cancelled_ = true;
-  if (state_ != State::Queued) return;
-  state_ = State::Over;
-  timer_.reset();
-  settle(lock, givenUp());
 }
 
-void TreeStart::takeTurn() {
-  std::unique_lock lock(mutex_);
-  if (state_ != State::Queued) return;
-  state_ = State::Running;
-  watch();
-  lock.unlock();
+void TreeStart::attemptAndSettle() {
   const StartOutcome outcome = attempt();
-  lock.lock();
+  std::unique_lock lock(mutex_);
   if (settle(lock, outcome) || !outcome.started) return;
   // It got through after we had given up on it.
   outcome.started->tree->kill();
@@ -85,9 +61,12 @@ void TreeStart::takeTurn() {
 }
 
 StartOutcome TreeStart::attempt() {
+  std::unique_lock lock(mutex_);
+  watch();
+  lock.unlock();
   StartOutcome outcome = launch();
-  const std::lock_guard lock(mutex_);
-  if (std::exchange(state_, State::Over) == State::Stalled) startPool().narrow();
+  lock.lock();
+  isOver_ = true;
   timer_.reset();
   const bool gaveUp =
       !outcome.started && (interruptedAt_ || outcome.started.error().code == os::kTimedOut);
@@ -102,7 +81,9 @@ StartOutcome TreeStart::launch() {
   }
   auto started = os::startTree(request, sink_, control_);
   const bool wantedKeeper = request.containment == os::Containment::Tree;
-  if (!wantedKeeper || !order_.mayFallBack || !failedIn(started, os::kKeeperStep)) {
+  // A second launch would inherit what the caller has changed since it went on.
+  const bool mayFallBack = order_.mayFallBack && !(inBackground_ && control_.hasInherited());
+  if (!wantedKeeper || !mayFallBack || !failedIn(started, os::kKeeperStep)) {
     return {std::move(started)};
   }
   request.containment = os::Containment::Group;
@@ -116,11 +97,7 @@ void TreeStart::watch() {
 
 void TreeStart::tick() {
   std::unique_lock lock(mutex_);
-  if (state_ == State::Over) return;
-  if (state_ == State::Running && settle_) {
-    state_ = State::Stalled;
-    startPool().widen();
-  }
+  if (isOver_) return;
   ranFor_ += kStartTick;
   const auto [shortest, longest] = os::startLimits();
   const bool isUnwanted = cancelled_ || isOverdue();
@@ -145,6 +122,7 @@ StartOutcome TreeStart::givenUp() const {
 bool TreeStart::settle(std::unique_lock<std::mutex>& lock, const StartOutcome& outcome) {
   const Settle tell = std::exchange(settle_, nullptr);
   lock.unlock();
+  control_.noteInherited();
   if (tell) tell(outcome);
   return static_cast<bool>(tell);
 }

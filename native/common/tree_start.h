@@ -31,17 +31,17 @@ class TreeStart : public std::enable_shared_from_this<TreeStart> {
   TreeStart(StartOrder order, std::shared_ptr<os::TreeSink> sink);
 
   StartOutcome runHere();
-  // `settle` is called once, on any thread, even if the attempt never returns.
+  // Returns once the start has inherited the caller's state, and waits for the exec on another
+  // thread. `settle` is called once, on any thread, even if the attempt never returns.
   void runInBackground(Settle settle);
-  // One that waits for its turn never starts. One that is under way is broken off if it stalls;
-  // otherwise it succeeds, and the tree is the caller's to stop.
+  // The start is broken off if it stalls. Otherwise it succeeds, and the tree is the caller's to
+  // stop.
   void cancel();
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class State : uint8_t { Queued, Running, Stalled, Over };
 
-  void takeTurn();
+  void attemptAndSettle();
   StartOutcome attempt();
   StartOutcome launch();
   void watch();
@@ -53,10 +53,11 @@ class TreeStart : public std::enable_shared_from_this<TreeStart> {
   StartOrder order_;
   const std::shared_ptr<os::TreeSink> sink_;
   std::optional<Clock::time_point> deadline_;
+  bool inBackground_ = false;
   os::StartControl control_;
 
   std::mutex mutex_;
-  State state_ = State::Queued;
+  bool isOver_ = false;
   Settle settle_;
   bool cancelled_ = false;
   // Counted in ticks, so that time spent suspended does not make a start look stalled.

@@ -142,7 +142,6 @@ os::Pid forkToRun(ExecPlan& plan, bool) {
   return child;
 }
 
-// A child has its parent's niceness already, since that belongs to the process here.
 std::optional<os::Result<os::Pid>> launchWithoutFork(const os::Command& command,
                                                      const LaunchOptions& how) {
   // Another user sees other files.

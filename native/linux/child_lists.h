@@ -28,15 +28,20 @@ os::Status forEachChildOfThread(os::Pid parent, os::Pid thread, Visit& visit) {
 }
 
 // Oldest first within each thread. The kernel may skip a child when one that it has just listed is
-// reaped.
+// reaped. The first thread is read last, since it takes over the children of one that ends, and so
+// a child may be visited twice.
 template <typename Visit>
 os::Status forEachChild(os::Pid parent, Visit visit) {
   os::Status status = os::Done{};
+  const auto visitThread = [&](os::Pid thread) {
+    const os::Status done = forEachChildOfThread(parent, thread, visit);
+    if (!done && !isMissing(done.error())) status = done;
+  };
   const os::Status listed =
       forEachPidIn(Path("/proc/", parent, "/task").get(), AT_FDCWD, [&](os::Pid thread) {
-        const os::Status done = forEachChildOfThread(parent, thread, visit);
-        if (!done && !isMissing(done.error())) status = done;
+        if (thread != parent) visitThread(thread);
       });
+  if (listed) visitThread(parent);
   return listed ? status : listed;
 }
 

@@ -47,8 +47,6 @@ struct Command {
   bool disclaim = false;
   // It inherits ignored signals, and its descriptors stay blocking or not, as after a plain exec.
   bool transparent = false;
-  // Where each thread has a priority of its own: that of the thread that asked for the start.
-  std::optional<int> niceness;
 };
 
 struct TreeRequest {

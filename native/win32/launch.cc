@@ -55,9 +55,12 @@ bool isBatchFile(std::wstring_view path) {
   return equalsIgnoringCase(extension, L".cmd") || equalsIgnoringCase(extension, L".bat");
 }
 
+// In full, since the host may change its own while CreateProcess is under way.
 os::Result<std::wstring> workingDirectory(const std::string& cwd) {
-  std::wstring path = widen(cwd);
-  if (path.empty()) return path;
+  std::wstring path(kLongestText, L'\0');
+  path.resize(GetFullPathNameW(cwd.empty() ? L"." : widen(cwd).c_str(),
+                               static_cast<DWORD>(path.size()), path.data(), nullptr));
+  if (path.empty()) return lastError(os::kCwdStep);
   const DWORD attributes = GetFileAttributesW(path.c_str());
   if (attributes == INVALID_FILE_ATTRIBUTES) return lastError(os::kCwdStep);
   if ((attributes & FILE_ATTRIBUTE_DIRECTORY) == 0) return os::Error{kNoEntry, os::kCwdStep};
@@ -157,12 +160,13 @@ os::Result<Launched> launch(const os::Command& command, const LaunchOptions& opt
   Startup startup;
   if (const auto prepared = startup.prepare(options, !joinsLater); !prepared)
     return prepared.error();
+  if (options.control != nullptr) options.control->noteInherited();
   PROCESS_INFORMATION child{};
   if (!CreateProcessW(file.c_str(), line.data(), nullptr, nullptr, startup.inheritsHandles(),
                       options.flags | CREATE_SUSPENDED | CREATE_UNICODE_ENVIRONMENT |
                           EXTENDED_STARTUPINFO_PRESENT,
-                      environment.empty() ? nullptr : environment.data(),
-                      cwd->empty() ? nullptr : cwd->c_str(), startup.get(), &child)) {
+                      environment.empty() ? nullptr : environment.data(), cwd->c_str(),
+                      startup.get(), &child)) {
     return lastError(kCall);
   }
   const Launched launched{share(Handle(child.hProcess)), share(Handle(child.hThread))};

@@ -15,6 +15,7 @@ struct LaunchOptions {
   std::vector<HANDLE> stdio;
   void* pseudoConsole = nullptr;
   DWORD flags = 0;
+  os::StartControl* control = nullptr;
 };
 
 struct Launched {

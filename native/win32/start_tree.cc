@@ -61,7 +61,8 @@ Result<StartedTree> startTree(const TreeRequest& request, std::shared_ptr<TreeSi
   const DWORD console =
       request.pseudoTerminal ? 0 : win32::consoleFlags(request.shareTerminal, stdio.childEnds());
   const auto child = launchUnlessInterrupted(
-      request.command, {(*job)->get(), stdio.childEnds(), stdio.pseudoConsole(), console}, control);
+      request.command, {(*job)->get(), stdio.childEnds(), stdio.pseudoConsole(), console, &control},
+      control);
   if (!child) return child.error();
   // Read while it is suspended: the image of a process that has exited may be unreadable.
   const auto image = win32::imageOf(child->process->get());

@@ -31,8 +31,4 @@ Status startThread(std::function<void()> body) {
   return Done{};
 }
 
-std::optional<int> threadNiceness() {
-  return std::nullopt;
-}
-
 }  // namespace procguard::os

@@ -4,6 +4,7 @@ import { PassThrough } from 'node:stream';
 import { listProcesses, probe, run, runSync } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { childrenOf } from '../gauntlet/inspect.mjs';
+import { startScenario } from '../gauntlet/scenario.mjs';
 import { addonAlone, binariesUnderTest } from '../helpers/binaries.mjs';
 import { until } from '../helpers/processes.mjs';
 import { sized } from '../helpers/tiers.mjs';
@@ -76,6 +77,11 @@ onLinux('while an exec stalls', () => {
       exec '${binariesUnderTest}/procguard-keeper'`;
     writeFileSync(join(directory, 'procguard-keeper'), lateKeeper, { mode: 0o755 });
     const scenario = async ({ run, input: { file, directory }, fs, childrenOf, until }) => {
+      // A call waits for the first keeper's answer.
+      fs.writeFileSync(`${directory}/gate`, '');
+      await run('true');
+      fs.rmSync(`${directory}/gate`);
+      await until(() => childrenOf(process.pid).length === 0, 'that keeper has gone');
       const controller = new AbortController();
       const running = run(file, [], { containment: 'tree', signal: controller.signal });
       await until(() => childrenOf(process.pid).length === 1, 'the keeper is there');
@@ -88,6 +94,26 @@ onLinux('while an exec stalls', () => {
     };
     const how = { input: { file, directory }, env: { PROCGUARD_BINARIES: directory } };
     expect(await elsewhere(scenario, how)).toEqual({ outcome: 'aborted', waiting: 1 });
+  });
+
+  test("a Worker's run that the main thread sees before its start gets its identity", async (context) => {
+    const { file, free } = await stalledProgram(context);
+    const host = startScenario(context, { file }, async ({ procguard, inWorker, once, report }) => {
+      const worker = inWorker(async ({ procguard, parentPort, file }) => {
+        const running = procguard.run(file);
+        parentPort.postMessage('stalled');
+        parentPort.postMessage((await running.started).identity.pid);
+      });
+      await once(worker, 'message');
+      const [guard] = procguard.reaper.list();
+      report({ early: guard.identity?.pid ?? null });
+      const [[pid]] = await Promise.all([once(worker, 'message'), guard.ended]);
+      report({ pids: [guard.identity.pid, pid] });
+    });
+    expect(await host.next('early')).toBe(null);
+    await free();
+    const [seen, own] = await host.next('pids');
+    expect(seen).toBe(own);
   });
 
   test.for([[400, '300,400'], ...sized([], [[30_000, '']])])(

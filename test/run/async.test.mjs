@@ -35,8 +35,7 @@ test('an abort or stopAll reaches a command that is still starting', async () =>
   expect(results.map(({ outcome, error }) => [outcome, error])).toEqual(
     Array(2).fill(['aborted', undefined]),
   );
-  // One that was caught in time never ran.
-  expect(report.stopped).toHaveLength(results.filter(({ signal }) => signal).length);
+  expect(report.stopped).toHaveLength(2);
 });
 
 test('the directory and descriptors are those of the moment of the call', async (context) => {

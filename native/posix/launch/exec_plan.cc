@@ -4,7 +4,6 @@
 #include <grp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 
 #include <csignal>
 #include <cstring>
@@ -77,13 +76,13 @@ ExecPlan::ExecPlan(const os::Command& command, const LaunchOptions& how, int fai
 
 void ExecPlan::runInChild() {
   noteChild(getpid());
+  if (how_.isHostsCommand()) how_.control->noteInheritedQuietly();
   announce();
   takePlace();
   if (how_.backstop != nullptr)
     how_.backstop->aimAt(child(), how_.placement != Placement::CallersGroup);
   arrangeDescriptors();
   if (how_.takesTerminal) takeTerminal();
-  if (command_.niceness) setpriority(PRIO_PROCESS, 0, *command_.niceness);
   if (!command_.cwd.empty() && chdir(command_.cwd.c_str()) != 0) fail({errno, true});
   changeUser();
   if (!how_.bare) resetSignals(command_.transparent, how_.formerlyIgnored);
@@ -137,8 +136,7 @@ void ExecPlan::arrangeDescriptors() {
     // Everything below `target` is open, so this is the number that open() picks.
     if (isStandard && open("/dev/null", target == 0 ? O_RDONLY : O_RDWR) < 0) fail({errno});
   }
-  if (how_.control != nullptr && !how_.bare)
-    closeAheadOfExec(static_cast<int>(sources_.size()), failurePipe_);
+  if (how_.isHostsCommand()) closeAheadOfExec(static_cast<int>(sources_.size()), failurePipe_);
 }
 
 void ExecPlan::takeTerminal() const {

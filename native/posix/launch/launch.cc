@@ -76,6 +76,7 @@ os::Result<os::Pid> launch(const os::Command& command, const LaunchOptions& how)
   StallBreaker breaker(how.control, plan);
   const auto child = startChild(plan, shareMemory);
   if (!child) return child;
+  if (how.isHostsCommand()) how.control->noteInherited();
   failures->second.reset();
   if (how.callerLeavesSession) plan.leaveSession();
 

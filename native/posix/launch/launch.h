@@ -40,6 +40,8 @@ struct LaunchOptions {
   const Backstop* backstop = nullptr;
   // If set, an interruption kills a child that has not got through its exec.
   os::StartControl* control = nullptr;
+
+  bool isHostsCommand() const { return control != nullptr && !bare; }
 };
 
 // Returns once the child runs the command, at a cost that does not grow with the caller's memory

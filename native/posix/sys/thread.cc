@@ -1,7 +1,6 @@
 #include "os/thread.h"
 
 #include <pthread.h>
-#include <sys/resource.h>
 
 #include <cerrno>
 #include <memory>
@@ -39,10 +38,6 @@ Status startThread(std::function<void()> body) {
   if (error != 0) return Error{-error, "pthread_create"};
   static_cast<void>(owned.release());
   return Done{};
-}
-
-std::optional<int> threadNiceness() {
-  return getpriority(PRIO_PROCESS, 0);
 }
 
 }  // namespace procguard::os

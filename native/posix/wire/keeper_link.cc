@@ -1,5 +1,6 @@
 #include "posix/wire/keeper_link.h"
 
+#include <atomic>
 #include <csignal>
 
 #include "os/features.h"
@@ -12,6 +13,9 @@
 
 namespace procguard::posix {
 namespace {
+
+// While this holds, a start that has launched its keeper will not have to launch again without.
+std::atomic<bool> lastKeeperWorked{false};
 
 // The keeper's argv and environment say nothing of the command.
 os::Command keeperCommand(const std::string& path) {
@@ -36,9 +40,14 @@ bool isOversized(const os::Command& command) {
   return bytes > protocol::kLargestFrame / 2;
 }
 
+os::Error keeperFailure(int code) {
+  lastKeeperWorked = false;
+  return {code, os::kKeeperStep};
+}
+
 os::Error toError(const protocol::Failed& failed) {
   using Step = protocol::Failed::Step;
-  if (failed.step == Step::Keeper) return {failed.code, os::kKeeperStep};
+  if (failed.step == Step::Keeper) return keeperFailure(failed.code);
   return {failed.code, failed.step == Step::Cwd ? os::kCwdStep : "execve"};
 }
 
@@ -89,7 +98,7 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   socket.send(std::move(request));
   const auto pid = posix::launch(keeperCommand(parts.path), how);
   if (pid) return KeeperLink(*pid, std::move(socket), std::move(*backstop), limit);
-  return isShortage(pid.error().code) ? pid.error() : os::Error{pid.error().code, os::kKeeperStep};
+  return isShortage(pid.error().code) ? pid.error() : keeperFailure(pid.error().code);
 }
 
 os::Result<protocol::Started> KeeperLink::awaitCommand(os::StartControl* control) {
@@ -97,6 +106,7 @@ os::Result<protocol::Started> KeeperLink::awaitCommand(os::StartControl* control
     leads = {.leader = started.leader.process, .mark = started.mark};
     return started;
   };
+  if (control != nullptr && lastKeeperWorked) control->noteInherited();
   os::Pid forked = 0;
   for (Milliseconds waited{0}; waited < longestStart_;) {
     if (!socket.await(kSlice)) {
@@ -110,10 +120,14 @@ os::Result<protocol::Started> KeeperLink::awaitCommand(os::StartControl* control
         return withLeads(std::move(*started));
       }
       if (auto* failed = std::get_if<protocol::Failed>(&*message)) return toError(*failed);
-      if (auto* child = std::get_if<protocol::Forked>(&*message)) forked = child->pid;
+      if (auto* child = std::get_if<protocol::Forked>(&*message)) {
+        forked = child->pid;
+        lastKeeperWorked = true;
+        if (control != nullptr) control->noteInherited();
+      }
     }
     if (!socket.isClosed()) continue;
-    if (forked == 0) return os::Error{-EPIPE, os::kKeeperStep};
+    if (forked == 0) return keeperFailure(-EPIPE);
     // The keeper was killed a moment ago. Its child runs, and the caller will see both.
     return withLeads({.leader = describeLeader(forked, {})});
   }

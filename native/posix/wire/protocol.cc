@@ -31,7 +31,7 @@ auto fields(os::Caps& m) { return std::tie(m.memoryBytes, m.processes, m.cpuMs);
 auto fields(os::Deadlines& m) { return std::tie(m.total, m.idle, m.coversStart, m.endWithLeader, m.fedByHost); }
 auto fields(os::StopRequest& m) { return std::tie(m.signal, m.gracePeriod, m.order, m.awaitsLeader); }
 auto fields(os::TreePolicy& m) { return std::tie(m.stop, m.leftovers, m.longestLinger, m.spare, m.caps, m.deadlines, m.watchesPeak); }
-auto fields(os::Command& m) { return std::tie(m.file, m.argv, m.env, m.cwd, m.uid, m.gid, m.disclaim, m.transparent, m.niceness); }
+auto fields(os::Command& m) { return std::tie(m.file, m.argv, m.env, m.cwd, m.uid, m.gid, m.disclaim, m.transparent); }
 auto fields(Leader& m) { return std::tie(m.process, m.image); }
 auto fields(Start& m) { return std::tie(m.version, m.command, m.hasDescriptor, m.hasBackstop, m.outputSlots, m.pipeSlots, m.policy, m.placement, m.hasPseudoTerminal, m.parent, m.owner); }
 auto fields(Signal& m) { return std::tie(m.signal, m.leaderOnly, m.isSent); }
