@@ -45,7 +45,14 @@ export function hasLocalScope(): boolean {
 export function compareScopes(a: Scope, b: Scope): 'same' | 'different' | 'unknown' {
   if (a.localScope !== undefined && a.localScope === b.localScope) return 'same';
   if (a.scope === UNKNOWN_SCOPE || b.scope === UNKNOWN_SCOPE) return 'unknown';
-  return a.scope === b.scope ? 'same' : 'different';
+  if (a.scope === b.scope) return 'same';
+  // A process of another pid namespace may well be running, under a pid that means nothing here.
+  return bootOf(a.scope) === bootOf(b.scope) ? 'unknown' : 'different';
+}
+
+/** On Linux the pid namespace follows, after a slash. */
+export function bootOf(scope: string): string {
+  return scope.split('/', 1)[0] as string;
 }
 
 export function toIdentity(

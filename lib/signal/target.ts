@@ -17,11 +17,12 @@ export function verifyTarget(identity: ProcessIdentity): ProcessRow | StopReport
   const nothing = emptyReport();
   const scope = compareScope(identity);
   if (scope === 'different') {
-    return { ...nothing, unverified: `Process ${pid} is of another boot or pid namespace` };
+    return { ...nothing, unverified: `Process ${pid} is of another boot or machine` };
   }
-  const row = unlessUnreadable(() => readRowsSync(detailFor(identity), pid)[0]);
+  const row =
+    scope === 'same' ? unlessUnreadable(() => readRowsSync(detailFor(identity), pid)[0]) : scope;
   if (!row) return nothing;
-  const status = row === 'unknown' || scope !== 'same' ? 'unknown' : compareWithRow(identity, row);
+  const status = row === 'unknown' ? row : compareWithRow(identity, row);
   if (row === 'unknown' || status === 'unknown') {
     const survivors = [{ pid, name: row === 'unknown' ? '' : row.name }];
     const unverified = `Cannot tell whether process ${pid} is the recorded one`;

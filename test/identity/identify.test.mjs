@@ -93,13 +93,25 @@ onLinux('a live identity', () => {
     const local = identify(pid, { followExec: true });
     const container = await isolated(context, ({ identify }) => identify(process.pid).scope);
     const earlierBoot = local.scope.replace(/^[^/]+/, '00000000-0000-4000-8000-000000000000');
-    for (const scope of [container, earlierBoot]) {
-      expect(checkIdentity({ ...local, scope })).toBe('different');
-      expect(signalProcess({ ...local, scope }, 'SIGKILL')).toBe('different');
+    for (const [scope, status] of [
+      [container, 'unknown'],
+      [earlierBoot, 'different'],
+    ]) {
+      expect(checkIdentity({ ...local, scope })).toBe(status);
+      expect(signalProcess({ ...local, scope }, 'SIGKILL')).toBe(status);
     }
     expect(signalProcess({ ...local, scope: 'unknown' }, 'SIGKILL')).toBe('unknown');
     await end();
     expect(await exited).toBe(0);
+  });
+
+  test('is not taken to have ended in a pid namespace that cannot see it', async (context) => {
+    const look = async ({ input, stopProcess, waitForExit, codeOf }) => [
+      (await stopProcess(input)).survivors.length,
+      await codeOf(() => waitForExit(input)),
+    ];
+    const input = identify((await start(context)).pid);
+    expect(await isolated(context, look, { input })).toEqual([1, 'ERR_PROCGUARD_UNREADABLE']);
   });
 
   test.for([
