@@ -1,27 +1,33 @@
 import { resolve } from 'node:path';
 import { ProcguardError, quoted } from '../errors/index.js';
-import { checkIdentity, type ProcessIdentity } from '../identity/index.js';
+import { identify, type ProcessIdentity } from '../identity/index.js';
+import { isAmong, isOrphan, joinHolders } from './holders.js';
 import { checkLaunch, launchDaemon, READY_TIMEOUT } from './launch.js';
-import { hasEnded, holderStatus } from './status.js';
+import { thisMachine } from './machine.js';
+import { statusOf } from './status.js';
 import {
   copyIdentity,
   copyRecordOptions,
+  holderFields,
   LOCK_PATIENCE,
-  type Slot,
   type Store,
 } from './store/index.js';
 import type { EnsureResult, Launch, LedgerRecord } from './types.js';
 
 export async function ensure(store: Store, name: string, launch: Launch): Promise<EnsureResult> {
   checkLaunch(launch);
-  const options = copyRecordOptions('launch', launch);
-  const seen = ifAlive(store.find(name).records[0]);
-  if (seen && !isOrphan(seen)) return { action: 'attached', record: seen };
+  const { tags, holders } = copyRecordOptions('launch', launch);
+  const seen = ifAlive(store, store.find(name).records[0]);
+  if (seen && attachedTo(seen, holders) === seen) return { action: 'attached', record: seen };
 
   const patience = LOCK_PATIENCE + (launch.readyTimeout ?? READY_TIMEOUT);
   return store.change(name, patience, async (slot) => {
-    const running = ifAlive(slot.read());
-    if (running) return { action: 'attached', record: await adopt(slot, running, options.holder) };
+    const running = ifAlive(store, slot.read());
+    if (running) {
+      const record = attachedTo(running, holders);
+      if (record !== running) await slot.write(record);
+      return { action: 'attached', record };
+    }
 
     const cwd = resolve(launch.cwd ?? '.');
     const log = launch.log === undefined ? store.prepareLog(name) : resolve(launch.log);
@@ -31,7 +37,9 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
         owner: store.owner,
         identity: copyIdentity('identity', identity),
         command: [launch.file, ...(launch.args ?? [])],
-        ...options,
+        tags,
+        ...holderFields(joinHolders([], holders)),
+        ...thisMachine(),
         recordedAt: new Date().toISOString(),
         cwd,
         log,
@@ -42,26 +50,25 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
   });
 }
 
-function ifAlive(record: LedgerRecord | undefined): LedgerRecord | undefined {
+function ifAlive(store: Store, record: LedgerRecord | undefined): LedgerRecord | undefined {
   if (!record) return undefined;
-  const status = checkIdentity(record.identity);
+  const status = statusOf(record);
   if (status !== 'unknown') return status === 'same' ? record : undefined;
   throw new ProcguardError(
     'ERR_PROCGUARD_UNREADABLE',
     `Cannot tell whether ${quoted(record.name)} (PID ${record.identity.pid}) is still running, ` +
-      'so another was not started. If it has ended, remove its record',
+      'so another was not started. It cannot be read, or is in another sandbox, container or ' +
+      `machine. If it has ended, remove its record: ${store.fileOf(record.name)}`,
   );
 }
 
-function isOrphan(record: LedgerRecord): boolean {
-  return hasEnded(holderStatus(record));
-}
-
-/** An orphan passes to whoever attaches, or the next prune would stop it under them. */
-async function adopt(slot: Slot, record: LedgerRecord, holder: ProcessIdentity | undefined) {
-  if (!isOrphan(record)) return record;
-  const { holder: _ended, ...rest } = record;
-  const adopted = holder ? { ...rest, holder } : rest;
-  await slot.write(adopted);
-  return adopted;
+/** The record with which no prune stops the process under the caller. The same object if it is so. */
+function attachedTo(record: LedgerRecord, given: ProcessIdentity[]): LedgerRecord {
+  const { holder: _only, holders, ...unheld } = record;
+  if (!holders) return record;
+  // An orphan passes to the caller as if the caller had started it.
+  if (isOrphan(record)) return { ...unheld, ...holderFields(joinHolders([], given)) };
+  const joining = given.length > 0 ? given : [identify(process.pid) as ProcessIdentity];
+  if (joining.every((one) => isAmong(holders, one))) return record;
+  return { ...unheld, ...holderFields(joinHolders(holders, joining)) };
 }

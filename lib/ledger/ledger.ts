@@ -7,12 +7,12 @@ import {
   invalidValue,
   warnOnce,
 } from '../errors/index.js';
-import { checkIdentity, type ProcessIdentity, sameProcess } from '../identity/index.js';
 import { checkStopOptions } from '../signal/index.js';
-import { processInfo } from '../snapshot/index.js';
 import { ensure } from './ensure.js';
 import { mapInSlices } from './pacing.js';
 import { prune } from './prune.js';
+import { writeRecord } from './record.js';
+import { acrossExec, statusOf } from './status.js';
 import { stopRecords } from './stop.js';
 import {
   checkName,
@@ -46,18 +46,9 @@ export function openLedger(options: LedgerOptions): Ledger {
 
     async record(name, given, options = {}) {
       checkName('name', name);
-      const identity = copyIdentity('identity', given);
+      const identity = acrossExec(copyIdentity('identity', given));
       const extras = copyRecordOptions('options', options);
-      return inTurn(name, async () => {
-        const command = await commandOf(identity);
-        const recordedAt = new Date().toISOString();
-        const record = { name, owner, identity, command, ...extras, recordedAt };
-        await store.change(name, LOCK_PATIENCE, (slot) => {
-          slot.read(); // Throws rather than let a damaged or newer record be overwritten.
-          return slot.write(record);
-        });
-        return record;
-      });
+      return inTurn(name, () => writeRecord(store, { name, identity, ...extras }));
     },
 
     async remove(name, options = {}) {
@@ -77,7 +68,7 @@ export function openLedger(options: LedgerOptions): Ledger {
 
     async list(options = {}) {
       const records = await readAll(flag(options, 'allOwners'));
-      return mapInSlices(records, (one) => ({ ...one, status: checkIdentity(one.identity) }));
+      return mapInSlices(records, (one) => ({ ...one, status: statusOf(one) }));
     },
 
     async ensure(name, launch) {
@@ -130,11 +121,6 @@ function writeQueues() {
     tails.set(queue, result);
     return result;
   };
-}
-
-async function commandOf(identity: ProcessIdentity): Promise<string[]> {
-  const info = await processInfo(identity.pid).catch(() => undefined);
-  return info?.identity && sameProcess(identity, info.identity) ? (info.argv ?? []) : [];
 }
 
 function warn({ file, reason }: LedgerProblem): void {

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { checkIdentity } from '../identity/index.js';
 import { reasonOf } from './failures.js';
+import { holdStatus } from './holders.js';
 import { mapInSlices } from './pacing.js';
-import { hasEnded, holderStatus } from './status.js';
-import { CLEANUP_PATIENCE } from './stop.js';
+import { hasEnded, statusOf } from './status.js';
+import { CLEANUP_PATIENCE, recordedProcesses } from './stop.js';
 import { Stopper } from './stopper.js';
 import type { Store } from './store/index.js';
 import type { LedgerRecord, PruneReport } from './types.js';
@@ -22,7 +22,10 @@ export async function prune(store: Store, dryRun: boolean): Promise<PruneReport>
         report.failures.push({ name: one.name, reason: reasonOf(error) });
         return false;
       });
-    const stopper = new Stopper(store);
+    // A descendant with a record of its own is judged by that record.
+    const names = new Set(orphans.map(({ name }) => name));
+    const isWanted = ({ owner, name }: LedgerRecord) => owner !== store.owner || !names.has(name);
+    const stopper = new Stopper(() => recordedProcesses(store, isWanted));
     const stopped = await Promise.all(orphans.map(attempt((one) => evict(store, stopper, one))));
     report.stopped = orphans.filter((_, index) => stopped[index]);
     const dropped = await mapInSlices(
@@ -42,13 +45,13 @@ async function judge(records: LedgerRecord[], { failures }: PruneReport) {
   const dead: LedgerRecord[] = [];
   const orphans: LedgerRecord[] = [];
   await mapInSlices(records, (record) => {
-    const { name, identity } = record;
-    const status = checkIdentity(identity);
-    const holder = status === 'same' ? holderStatus(record) : 'same';
+    const { name } = record;
+    const status = statusOf(record);
+    const holder = status === 'same' ? holdStatus(record) : 'same';
     if (hasEnded(status)) dead.push(record);
     else if (hasEnded(holder)) orphans.push(record);
-    else if (status === 'unknown') failures.push({ name, reason: 'its process cannot be read' });
-    else if (holder === 'unknown') failures.push({ name, reason: 'its holder cannot be read' });
+    else if (status === 'unknown') failures.push({ name, reason: 'its process cannot be seen' });
+    else if (holder === 'unknown') failures.push({ name, reason: 'a holder cannot be seen' });
   });
   return { dead, orphans };
 }
@@ -58,7 +61,7 @@ function evict(store: Store, stopper: Stopper, orphan: LedgerRecord): Promise<bo
   return store.change(orphan.name, CLEANUP_PATIENCE, async (slot) => {
     if (!isDeepStrictEqual(slot.read(), orphan)) return false;
     const { survivors, unverified } = await stopper.stop([orphan]);
-    if (hasEnded(checkIdentity(orphan.identity))) await slot.remove();
+    if (hasEnded(statusOf(orphan))) await slot.remove();
     if (survivors.length === 0) return true;
     const pids = survivors.map(({ pid }) => pid).join(', ');
     throw new Error(`still running: PID ${pids}${unverified ? ` (${unverified})` : ''}`);

@@ -18,8 +18,12 @@ export interface LedgerRecord {
   tags: Record<string, string>;
   /** An ISO 8601 time, for people to read. Nothing is decided by it. */
   recordedAt: string;
-  /** The process that this one belongs to. Once that is gone, `prune` stops this one. */
+  /** The processes that this one is kept for. Once all have ended, `prune` stops it. */
+  holders?: ProcessIdentity[];
+  /** The only one of `holders`. Absent if there are several. */
   holder?: ProcessIdentity;
+  /** Opaque. Names the machine on which it was recorded, if that has an id. */
+  machine?: string;
   /** The directory in which `ensure` started it. */
   cwd?: string;
   /** The file to which `ensure` sent its output. */
@@ -39,7 +43,8 @@ export interface LedgerProblem {
 
 export interface RecordOptions {
   tags?: Record<string, string> | undefined;
-  holder?: ProcessIdentity | undefined;
+  /** Joins the holders that the process has already. */
+  holder?: ProcessIdentity | readonly ProcessIdentity[] | undefined;
 }
 
 export interface Launch extends RecordOptions {
@@ -71,7 +76,7 @@ export interface LedgerStopOptions extends StopOptions {
 export interface PruneReport {
   /** Records whose process was gone. */
   dropped: LedgerRecord[];
-  /** Orphans: records whose process ran on after its holder. */
+  /** Orphans: records whose process ran on after its last holder. */
   stopped: LedgerRecord[];
   /** What could not be judged or done. Without a name, it was the prune as a whole. */
   failures: { name?: string; reason: string }[];

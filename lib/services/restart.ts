@@ -75,7 +75,7 @@ async function start(
   if (!ledger || !record) {
     return launchDaemon(launch, async (identity) => ({ identity, started: true }));
   }
-  const { name, tags, holder, log } = record;
+  const { name, tags, holders: holder, log } = record;
   const result = await ledger.ensure(name, { ...launch, tags, holder, log });
   return { identity: result.record.identity, started: result.action === 'started' };
 }

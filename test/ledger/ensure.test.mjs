@@ -112,7 +112,10 @@ test('whoever attaches to an orphan becomes its holder', async (context) => {
   const first = await ledger.ensure('web', { ...launch, holder: await deadIdentity(context) });
   const holder = identify(process.pid);
   const second = await ledger.ensure('web', { ...launch, holder });
-  expect(second).toEqual({ action: 'attached', record: { ...first.record, holder } });
+  expect(second).toEqual({
+    action: 'attached',
+    record: { ...first.record, holder, holders: [holder] },
+  });
   expect((await ledger.prune()).stopped).toEqual([]);
 });
 

@@ -29,7 +29,9 @@ test.for([
 ])('the version 1 sample reads %s', async ([, contents], context) => {
   const { ledger, problems } = ledgerWith(context, contents);
   // It comes from another boot.
-  expect(await ledger.list()).toEqual([{ ...sample, status: 'different' }]);
+  expect(await ledger.list()).toEqual([
+    { ...sample, holders: [sample.holder], status: 'different' },
+  ]);
   expect(problems).toEqual([]);
 });
 
@@ -39,7 +41,8 @@ test('what is written has the fields of the sample, in the documented place', as
   const { record } = await ledger.ensure('web', launch);
   const written = JSON.parse(readFileSync(recordFile(dir, 'project', 'web'), 'utf8'));
   expect(written).toEqual({ version: 1, ...record });
-  expect(Object.keys(written)).toEqual(Object.keys(JSON.parse(text)));
+  const { holders, machine, ...original } = written;
+  expect(Object.keys(original)).toEqual(Object.keys(JSON.parse(text)));
 });
 
 test.for([
@@ -50,6 +53,7 @@ test.for([
   ['UTF-16 with no mark', Buffer.from(text, 'utf16le'), 'damaged', /save it as UTF-8/],
   ['no version', edited({ version: undefined }), 'damaged', /version/],
   ['pid 0', edited({ identity: { ...sample.identity, pid: 0 } }), 'damaged', /pid/],
+  ['holders that are no list', edited({ holders: {} }), 'damaged', /holders/],
   ["another owner's record", edited({ owner: 'other' }), 'damaged', /filed/],
   ['a huge file', ' '.repeat(9e6), 'damaged', /larger than/],
   ['a newer format', '{"version":2}', 'newer', /version 2/],

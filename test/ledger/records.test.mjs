@@ -16,13 +16,15 @@ test('a record is listed with its command line and what became of the process', 
   const { ledger, open } = scratchLedger(context);
   const daemon = await startDaemon(context);
   const record = await ledger.record('web', daemon.identity, { tags: { a: 'b' }, holder: self });
-  expect(record).toEqual({
+  const { machine, ...portable } = record;
+  expect(portable).toEqual({
     name: 'web',
     owner: 'project',
-    identity: daemon.identity,
+    identity: { ...daemon.identity, followExec: true },
     command: [process.execPath, DAEMON],
     tags: { a: 'b' },
     holder: self,
+    holders: [self],
     recordedAt: expect.stringMatching(/^\d{4}-.*Z$/),
   });
   expect(await open('project').list()).toEqual([{ ...record, status: 'same' }]);
@@ -109,6 +111,7 @@ test.for([
   ['a bare pid', ['web', process.pid], /"identity"/],
   ['a partial identity', ['web', { pid: 5 }], /identity/],
   ['a partial holder', ['web', self, { holder: { pid: 5 } }], /holder/],
+  ['a bare pid among holders', ['web', self, { holder: [self, 5] }], /holder\[1\]/],
   ['a number as a tag', ['web', self, { tags: { port: 80 } }], /options\.tags\.port/],
   ['a Map of tags', ['web', self, { tags: new Map([['a', 'b']]) }], /plain object/],
   ['too many tags', ['web', self, { tags: manyTags(1001, '') }], /more than 1000/],

@@ -1,6 +1,6 @@
 import { checkObject, checkString, invalidType, invalidValue } from '../../errors/index.js';
 import { checkProcessIdentity, type ProcessIdentity } from '../../identity/index.js';
-import type { RecordOptions } from '../types.js';
+import type { LedgerRecord, RecordOptions } from '../types.js';
 
 // These checks serve both for what callers pass and for what is read back from the disk.
 
@@ -48,22 +48,40 @@ export function copyTags(argument: string, tags: unknown): Record<string, string
 
 export function copyIdentity(argument: string, value: unknown): ProcessIdentity {
   checkProcessIdentity(argument, value);
-  const { pid, startMarker, executable, scope, image, followExec } = value;
+  const { pid, startMarker, executable, scope, localScope, image, followExec } = value;
   return {
     pid,
     startMarker,
     executable,
     scope,
+    ...(localScope !== undefined && { localScope }),
     ...(image !== undefined && { image }),
     ...(followExec !== undefined && { followExec }),
   };
 }
 
+export function copyIdentities(argument: string, value: unknown): ProcessIdentity[] {
+  if (!Array.isArray(value)) throw invalidType(argument, 'an array of identities', value);
+  return Array.from(value, (item: unknown, index) => copyIdentity(`${argument}[${index}]`, item));
+}
+
 export function copyRecordOptions(argument: string, options: RecordOptions) {
   checkObject(argument, options);
-  const { tags = {}, holder } = options;
+  const { tags = {}, holder = [] } = options;
   return {
     tags: copyTags(`${argument}.tags`, tags),
-    ...(holder !== undefined && { holder: copyIdentity(`${argument}.holder`, holder) }),
+    holders: Array.isArray(holder)
+      ? copyIdentities(`${argument}.holder`, holder)
+      : [copyIdentity(`${argument}.holder`, holder)],
   };
+}
+
+/**
+ * Releases up to 0.2.0 read only `holder`, and stop the process when that one has ended. So it is
+ * left out where there are several, and those releases then leave the process alone.
+ */
+export function holderFields(holders: ProcessIdentity[]): Pick<LedgerRecord, 'holder' | 'holders'> {
+  const [holder, second] = holders;
+  if (!holder) return {};
+  return second ? { holders } : { holder, holders };
 }

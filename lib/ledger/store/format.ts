@@ -3,7 +3,14 @@ import { checkObject, checkString, invalidValue, outOfRange } from '../../errors
 import { reasonOf } from '../failures.js';
 import { ContentError, decodeText } from '../text-file.js';
 import type { LedgerRecord } from '../types.js';
-import { checkName, copyIdentity, copyStrings, copyTags } from './fields.js';
+import {
+  checkName,
+  copyIdentities,
+  copyIdentity,
+  copyStrings,
+  copyTags,
+  holderFields,
+} from './fields.js';
 
 /** Raised only for a change that would make an older reader act wrongly. See docs/formats.md. */
 const VERSION = 1;
@@ -35,7 +42,7 @@ export function decodeRecord(bytes: Buffer): LedgerRecord {
 }
 
 function recordFrom(fields: Record<string, unknown>): LedgerRecord {
-  const { version, name, owner, identity, command, tags, recordedAt, holder, cwd, log } = fields;
+  const { version, name, owner, identity, command, tags, recordedAt, machine, cwd, log } = fields;
   if (typeof version === 'number' && version > VERSION) {
     throw new NewerFormatError(`its format is version ${version}; this procguard reads ${VERSION}`);
   }
@@ -49,10 +56,16 @@ function recordFrom(fields: Record<string, unknown>): LedgerRecord {
     command: copyStrings('record.command', command),
     tags: copyTags('record.tags', tags ?? {}),
     recordedAt: text('record.recordedAt', recordedAt),
-    ...(holder != null && { holder: copyIdentity('record.holder', holder) }),
+    ...holderFields(holdersFrom(fields)),
+    ...(machine != null && { machine: text('record.machine', machine) }),
     ...(cwd != null && { cwd: text('record.cwd', cwd) }),
     ...(log != null && { log: text('record.log', log) }),
   };
+}
+
+function holdersFrom({ holder, holders }: Record<string, unknown>) {
+  if (holders != null) return copyIdentities('record.holders', holders);
+  return holder == null ? [] : [copyIdentity('record.holder', holder)];
 }
 
 function text(field: string, value: unknown): string {

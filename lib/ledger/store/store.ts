@@ -51,7 +51,7 @@ export class Store {
   /** The record of that name, or the problem with it, or neither. */
   find(name: string): Contents {
     this.#reading(() => [this.dir, this.#records, this.#ownRecords].forEach(checkPrivate));
-    return this.#load(this.#fileOf(name), { records: [], problems: [] });
+    return this.#load(this.fileOf(name), { records: [], problems: [] });
   }
 
   /** Throws if the record exists and cannot be used, since it may name a live process. */
@@ -73,7 +73,7 @@ export class Store {
 
   /** Failures of the ledger itself become our error; what `action` throws passes unchanged. */
   async change<T>(name: string, patience: number, action: (slot: Slot) => Promise<T>): Promise<T> {
-    const file = this.#fileOf(name);
+    const file = this.fileOf(name);
     const subject = `The ledger record ${quoted(name)}`;
     const lock = { directory: this.#locks, key: this.#slotKey(name), subject };
     const fail = (cause: unknown): never => {
@@ -120,13 +120,13 @@ export class Store {
     clearDeadClaims(this.#locks);
   }
 
-  #slotKey(name: string): string {
-    return digest(this.#ownKey + digest(name));
-  }
-
-  #fileOf(name: string, owner = this.owner): string {
+  fileOf(name: string, owner = this.owner): string {
     const directory = owner === this.owner ? this.#ownRecords : join(this.#records, digest(owner));
     return join(directory, `${digest(name)}.json`);
+  }
+
+  #slotKey(name: string): string {
+    return digest(this.#ownKey + digest(name));
   }
 
   #filesOf(ownerKey: string, { problems }: Contents): string[] {
@@ -162,7 +162,7 @@ export class Store {
       const bytes = unlessMissing(() => readSmallFile(file, MAX_RECORD_BYTES));
       if (!bytes) return contents;
       const record = decodeRecord(bytes);
-      if (this.#fileOf(record.name, record.owner) !== file) {
+      if (this.fileOf(record.name, record.owner) !== file) {
         throw new ContentError('its name or owner is not the one under which it is filed');
       }
       contents.records.push(record);
