@@ -11,7 +11,7 @@ const lib = join(root, 'lib');
 const dist = join(root, 'dist');
 const coreFolders = [
   ...['errors', 'runtime', 'binding', 'identity', 'snapshot', 'signal', 'guard', 'request'],
-  ...['start', 'capture', 'spawn', 'run'],
+  ...['output', 'start', 'capture', 'spawn', 'run'],
 ];
 const entryPoints = {
   ledger: 'ledger',

@@ -1,6 +1,7 @@
 import { Capture, checkData } from '../capture/index.js';
 import { checkString, invalidValue, ProcguardError } from '../errors/index.js';
 import { type ExitStatus, GuardFace, type TreeGuard } from '../guard/index.js';
+import { marker } from '../output/index.js';
 import { checkCells, splitArguments } from '../request/index.js';
 import { planRun, type RunFace, type RunOptions } from '../run/index.js';
 import { guardOver } from '../start/index.js';
@@ -32,6 +33,7 @@ export function createJob(file: string, second: unknown, third: unknown): Job {
   if (options.log !== undefined) checkString('options.log', options.log);
   // A stderr that was sent elsewhere stays there.
   options.mergeOutput ??= options.stdio === undefined || areBothPiped(options.stdio);
+  options.truncation = 'mark';
   const plan = planRun(file, args, options, JOB);
   const recorder = new Recorder(plan, options.log === undefined ? undefined : new Log(options.log));
   const deadlines = plan.deadlines && { ...plan.deadlines, endWithLeader: false };
@@ -79,7 +81,7 @@ class RunningJob extends GuardFace implements Job {
     for (let from = 0; from < transcript.end || !this.#recorder.isOver; ) {
       const { text, cursor, missedBytes } = transcript.read(from);
       from = cursor;
-      if (missedBytes > 0) yield `\n[... ${missedBytes} bytes omitted ...]\n${text}`;
+      if (missedBytes > 0) yield marker(missedBytes) + text;
       else if (text !== '') yield text;
       else await this.#news();
     }

@@ -1,4 +1,4 @@
-import { PlainText } from './plain-text.js';
+import { PlainText } from '../output/index.js';
 
 /** How far back a regular expression is sure to see. Without a bound, each search would cost more. */
 export const LONGEST_MATCH = 65_536;

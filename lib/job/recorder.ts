@@ -40,11 +40,11 @@ export class Recorder implements CaptureSink {
 
   output(slot: number, bytes: Buffer): void {
     this.log?.add(bytes);
-    this.transcript.add(slot === 1 ? 'stdout' : 'stderr', bytes);
+    this.transcript.outputs.add(slot, bytes);
   }
 
   flush(): void {
-    this.transcript.finish();
+    this.transcript.outputs.flush();
   }
 
   event({ started, exit, end }: NativeTreeEvent): void {
@@ -60,8 +60,8 @@ export class Recorder implements CaptureSink {
     const interruption: Ending['interruption'] = ending.thrown
       ? { by: 'aborted', afterExit: false, reason: ending.thrown[0] }
       : ending.interruption;
-    const kept = this.transcript.kept();
-    const { guard: _, ...result } = toResult(this.plan, { ...ending, interruption }, kept);
+    const { outputs } = this.transcript;
+    const { guard: _, ...result } = toResult(this.plan, { ...ending, interruption }, outputs);
     const logError = this.log?.error;
     this.#announceExit({ code: null, signal: null });
     this.#announceResult({ ...result, ...(logError && { logError }) } as JobResult);

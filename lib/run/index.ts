@@ -1,4 +1,3 @@
-export * from './characters.js';
 export * from './plan.js';
 export * from './probe.js';
 export * from './result.js';

@@ -1,4 +1,3 @@
-import { constants } from 'node:buffer';
 import { Slot } from '../binding/index.js';
 import { type CapturePlan, isStream } from '../capture/index.js';
 import {
@@ -12,10 +11,10 @@ import {
   outOfRange,
   warnOnce,
 } from '../errors/index.js';
+import { isText, largestOutput, type OutputEncoding } from '../output/index.js';
 import {
   checkSpawnPermission,
   type Face,
-  isGiven,
   isPipe,
   planStdio,
   splitArguments,
@@ -24,7 +23,6 @@ import {
   warnOfIgnored,
 } from '../request/index.js';
 import { ChildContext } from '../runtime/index.js';
-import { MARK_ROOM } from './head-and-tail.js';
 import type { RunOptions } from './types.js';
 
 const DEFAULT_MAX_OUTPUT = 16 * 1024 * 1024;
@@ -51,7 +49,7 @@ export interface RunPlan extends CapturePlan {
   options: RunOptions;
   /** It runs in the caller's async context, which the addon's events are outside of. */
   onOutput: RunOptions['onOutput'];
-  encoding: BufferEncoding | 'buffer';
+  encoding: OutputEncoding;
   maxOutput: number;
   truncation: NonNullable<RunOptions['truncation']>;
   leftovers: NonNullable<RunOptions['leftovers']>;
@@ -60,11 +58,9 @@ export interface RunPlan extends CapturePlan {
 export function planRun(file: string, second: unknown, third: unknown, face: RunFace): RunPlan {
   const { args, options } = splitArguments<RunOptions>(file, second, third);
   const { timeout = 0, idleTimeout = 0, leftovers = face.leftovers, encoding = 'utf8' } = options;
-  const { maxOutput, truncation = isGiven(maxOutput) ? 'join' : 'mark' } = options;
   checkMilliseconds('options.timeout', timeout);
   checkMilliseconds('options.idleTimeout', idleTimeout);
   checkOneOf('options.leftovers', leftovers, ['stop', 'wait', 'keep', 'release']);
-  checkOneOf('options.truncation', truncation, ['join', 'mark', 'fail']);
   checkOutputOptions(options, encoding);
   checkAbortSignal('options.signal', options.signal);
   warnOfForeignOptions(options, face);
@@ -85,8 +81,7 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
     options,
     onOutput: options.onOutput && new ChildContext().bind(options.onOutput.bind(options)),
     encoding,
-    maxOutput: toMaxOutput(maxOutput ?? DEFAULT_MAX_OUTPUT, encoding),
-    truncation,
+    ...planBound(options, encoding),
     leftovers,
   };
   if (!plan.slots.slice(1).some((slot) => slot === Slot.captured || slot === Slot.terminal)) {
@@ -120,17 +115,20 @@ function checkOutputOptions({ onOutput, mergeOutput, check }: RunOptions, encodi
   if (check !== undefined) checkBoolean('options.check', check);
 }
 
-// What is kept has to fit into one string or Buffer.
-function toMaxOutput(given: unknown, encoding: string): number {
-  if (typeof given !== 'number') throw invalidType('options.maxOutput', 'of type number', given);
-  if (given < 0 || !(Number.isInteger(given) || given === Number.POSITIVE_INFINITY)) {
-    throw outOfRange('options.maxOutput', 'a whole number of bytes, or Infinity', given);
+function planBound(
+  options: RunOptions,
+  encoding: OutputEncoding,
+): Pick<RunPlan, 'maxOutput' | 'truncation'> {
+  const asked: unknown = options.maxOutput ?? DEFAULT_MAX_OUTPUT;
+  if (typeof asked !== 'number') throw invalidType('options.maxOutput', 'of type number', asked);
+  if (asked < 0 || !(Number.isInteger(asked) || asked === Number.POSITIVE_INFINITY)) {
+    throw outOfRange('options.maxOutput', 'a whole number of bytes, or Infinity', asked);
   }
-  if (encoding === 'buffer')
-    return Math.min(given, Math.min(constants.MAX_LENGTH, 2 ** 32) - MARK_ROOM);
-  const expands = /^(hex|base64)/i.test(encoding);
-  const longest = constants.MAX_STRING_LENGTH - MARK_ROOM;
-  return Math.min(given, expands ? longest >> 1 : longest);
+  const maxOutput = Math.min(asked, largestOutput(encoding));
+  const wantsExcerpt = maxOutput === options.maxOutput && isText(encoding);
+  const { truncation = wantsExcerpt ? 'mark' : 'fail' } = options;
+  checkOneOf('options.truncation', truncation, ['mark', 'fail']);
+  return { maxOutput, truncation };
 }
 
 function planStreams(

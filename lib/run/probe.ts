@@ -1,7 +1,8 @@
 import { checkFunction, checkObject, outOfRange } from '../errors/index.js';
+import { oneLine } from '../output/index.js';
 import { warnOfIgnored } from '../request/index.js';
 import { planRun, RUN } from './plan.js';
-import { messageOf, oneLine } from './reason.js';
+import { messageOf } from './reason.js';
 import { runPlanned } from './run.js';
 import type { RunResult, WithText } from './types.js';
 

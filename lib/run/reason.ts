@@ -1,22 +1,11 @@
 import { type Cut, Slot } from '../binding/index.js';
 import type { Ending, Interruption } from '../capture/index.js';
+import { isText, largestOutput, lastLine, type Outputs, oneLine } from '../output/index.js';
 import type { Resources } from '../request/index.js';
 import { nameProcesses, type StopReport } from '../signal/index.js';
 import { diagnoseExit, isCommandLine } from '../start/index.js';
 import type { RunPlan } from './plan.js';
 import type { RunResult } from './types.js';
-
-const LONGEST_PART = 200;
-const LONGEST_END = 4000;
-
-/** Fit for a log or a terminal: short, on one line, and with no control character. */
-export function oneLine(text: string): string {
-  const plain = text.replace(/[\p{Cc}\p{Zl}\p{Zp}]+/gu, ' ').trim();
-  const characters = [...plain.slice(0, LONGEST_PART * 2 + 1)];
-  return characters.length > LONGEST_PART
-    ? `${characters.slice(0, LONGEST_PART).join('')}…`
-    : plain;
-}
 
 export function messageOf(thrown: unknown): string {
   const { inspect } = require('node:util') as typeof import('node:util');
@@ -29,6 +18,7 @@ export function explain(
   plan: RunPlan,
   result: RunResult<string | Buffer>,
   { interruption, cut }: Ending,
+  outputs: Outputs,
 ): string {
   const abortedBy = interruption?.reason;
   const name = oneLine(plan.name);
@@ -50,8 +40,8 @@ export function explain(
       if (result.exitCode === 0 && cut)
         return `${name} left ${describeCut(plan, cut, interruption?.by)}`;
       if (result.exitCode === 0)
-        return `${name} wrote too much: its output was truncated by ${result.droppedBytes} bytes`;
-      return `${name} exited with code ${result.exitCode}${causeOfExit(plan, result)}`;
+        return `${name} wrote too much, so its output was truncated by ${result.droppedBytes} bytes: ${cureOfTruncation(plan)}`;
+      return `${name} exited with code ${result.exitCode}${causeOfExit(plan, result.exitCode, outputs)}`;
   }
 }
 
@@ -79,19 +69,16 @@ function excess({ settings }: RunPlan, { exceeded, reached }: StopReport): strin
   return `its tree reached ${reached}, over the cap of ${cap} in resources.${exceeded}`;
 }
 
-function causeOfExit({ command, slots }: RunPlan, result: RunResult<string | Buffer>): string {
-  const { exitCode, stdout, stderr } = result;
-  const complaint = endOf(slots[2] === Slot.captured ? stderr : stdout);
-  const end = endOf(stderr);
-  const cause =
-    diagnoseExit(command, exitCode as number, complaint) ??
-    oneLine(end.slice(end.lastIndexOf('\n') + 1));
-  return cause ? `: ${cause}` : '';
+function cureOfTruncation({ maxOutput, encoding, options }: RunPlan): string {
+  if (maxOutput === largestOutput(encoding)) return 'send it to a file with stdio';
+  const mayWantExcerpt = options.truncation === undefined && isText(encoding);
+  return `raise maxOutput from ${maxOutput}${mayWantExcerpt ? ", or set truncation: 'mark' for an excerpt" : ''}`;
 }
 
-function endOf(output: string | Buffer): string {
-  const end = String(output.slice(-LONGEST_END)).trimEnd();
-  return output.length > LONGEST_END ? end.replace(/^[\p{Cs}\ufffd]+/u, '') : end;
+function causeOfExit({ command, slots }: RunPlan, exitCode: number, outputs: Outputs): string {
+  const complaint = outputs.lastLines(slots[2] === Slot.captured ? 'stderr' : 'stdout');
+  const cause = diagnoseExit(command, exitCode, complaint) ?? lastLine(outputs.lastLines('stderr'));
+  return cause ? `: ${cause}` : '';
 }
 
 function startFailure({ command }: RunPlan, { message, code }: NodeJS.ErrnoException): string {

@@ -1,11 +1,13 @@
 import type { Ending } from '../capture/index.js';
+import type { Outputs } from '../output/index.js';
 import type { RunPlan } from './plan.js';
 import { explain } from './reason.js';
-import type { KeptOutput, RunResult } from './types.js';
+import type { RunResult } from './types.js';
 
 type Result = RunResult<string | Buffer>;
 
-export function toResult(plan: RunPlan, ending: Ending, kept: KeptOutput): Result {
+export function toResult(plan: RunPlan, ending: Ending, outputs: Outputs): Result {
+  const kept = outputs.kept();
   const { exit, error, usage, guard } = ending;
   const outcome = toOutcome(plan, ending);
   const lacksOutput = plan.truncation === 'fail' && kept.droppedBytes > 0;
@@ -21,7 +23,7 @@ export function toResult(plan: RunPlan, ending: Ending, kept: KeptOutput): Resul
   if (ending.cut) result.outputCut = true;
   if (usage) result.usage = usage;
   if (error) result.error = error;
-  if (!result.ok) result.reason = explain(plan, result, ending);
+  if (!result.ok) result.reason = explain(plan, result, ending, outputs);
   if (plan.leftovers === 'keep' && exit) result.guard = guard;
   return result;
 }

@@ -1,7 +1,7 @@
 import { Capture, type CaptureSink, type Ending, isStream } from '../capture/index.js';
 import { invalidType, ProcguardError } from '../errors/index.js';
 import type { Guard } from '../guard/index.js';
-import { Outputs } from './outputs.js';
+import { Outputs } from '../output/index.js';
 import { planRun, RUN, type RunPlan } from './plan.js';
 import { toResult } from './result.js';
 import type { RunOptions, RunPromise, RunResult, WithBytes, WithText } from './types.js';
@@ -35,7 +35,7 @@ export function runSync(file: string, args?: unknown, options?: unknown): AnyRes
   if (isStream(plan.input)) {
     throw invalidType('options.input', 'of type string or an instance of Uint8Array', plan.input);
   }
-  const outputs = new Outputs(plan);
+  const outputs = outputsFor(plan);
   return conclude(plan, outputs, new Capture(plan, sinkInto(outputs)).block());
 }
 
@@ -56,7 +56,7 @@ export function runPlanned(makePlan: () => RunPlan): RunPromise<string | Buffer>
     };
     try {
       const plan = makePlan();
-      const outputs = new Outputs(plan);
+      const outputs = outputsFor(plan);
       const capture: Capture = new Capture(plan, {
         ...sinkInto(outputs),
         event: (event) => event.started && onStart(capture.guard),
@@ -71,9 +71,18 @@ export function runPlanned(makePlan: () => RunPlan): RunPromise<string | Buffer>
   return Object.assign(result, { started });
 }
 
+function outputsFor(plan: RunPlan): Outputs {
+  const { onOutput } = plan;
+  return new Outputs(
+    plan,
+    'head and tail',
+    onOutput && ((stream, _, text) => onOutput(text(), stream)),
+  );
+}
+
 function sinkInto(outputs: Outputs): CaptureSink {
   return {
-    output: (slot, bytes) => outputs.add(slot === 1 ? 'stdout' : 'stderr', bytes),
+    output: (slot, bytes) => outputs.add(slot, bytes),
     flush: () => outputs.flush(),
   };
 }
@@ -81,7 +90,8 @@ function sinkInto(outputs: Outputs): CaptureSink {
 function conclude(plan: RunPlan, outputs: Outputs, ending: Ending): AnyResult {
   // A callback that throws is the caller's bug. It is reported, now that the tree is gone.
   if (ending.thrown) throw ending.thrown[0];
-  const result = toResult(plan, ending, outputs.kept());
+  const result = toResult(plan, ending, outputs);
+  outputs.release();
   if (result.ok || !plan.options.check) return result;
   const cause = result.error && { cause: result.error };
   const error = new ProcguardError('ERR_PROCGUARD_COMMAND_FAILED', result.reason as string, cause);

@@ -2,12 +2,10 @@ import type { SpawnOptions } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import type { TerminalSize } from '../binding/index.js';
 import type { Guard, Usage } from '../guard/index.js';
+import type { Omission, OutputStream } from '../output/index.js';
 import type { GuardOptions } from '../request/index.js';
 import type { OptionalMethod } from '../runtime/index.js';
 import type { StopReport } from '../signal/index.js';
-import type { Omission } from './head-and-tail.js';
-
-export type OutputStream = 'stdout' | 'stderr';
 
 export interface RunOptions
   extends Omit<SpawnOptions, 'timeout' | 'signal' | 'serialization'>,
@@ -24,11 +22,10 @@ export interface RunOptions
   /** Bytes kept of each stream, half from its head and half from its tail. Default 16 MiB. */
   maxOutput?: number | undefined;
   /**
-   * What happens past `maxOutput`. `'join'` puts head and tail together, `'mark'` puts a line between
-   * them, and `'fail'` also makes the result not `ok`. Default `'join'` if `maxOutput` is given, and
-   * otherwise `'mark'`.
+   * Past `maxOutput`, `'fail'` makes the result not `ok`, and `'mark'` accepts the excerpt. The
+   * default is `'mark'` if a finite `maxOutput` is given for text, and otherwise `'fail'`.
    */
-  truncation?: 'join' | 'mark' | 'fail' | undefined;
+  truncation?: 'mark' | 'fail' | undefined;
   /** Puts stderr into `stdout`, in the order written. */
   mergeOutput?: boolean | undefined;
   /** Gets all output as it arrives, whatever `maxOutput` keeps. */
@@ -42,7 +39,7 @@ export interface RunOptions
 }
 
 export interface RunResult<Output extends string | Buffer = string> {
-  /** The command exited by itself with code 0, and none of its work was cut short. */
+  /** The command exited by itself with code 0, and no work or output was lost unasked. */
   ok: boolean;
   outcome: 'exited' | 'signaled' | 'timeout' | 'idle-timeout' | 'aborted' | 'spawn-failed';
   exitCode: number | null;
@@ -74,11 +71,6 @@ declare module '../errors/index.js' {
     readonly result?: RunResult<string | Buffer>;
   }
 }
-
-export type KeptOutput = Pick<
-  RunResult<string | Buffer>,
-  'stdout' | 'stderr' | 'droppedBytes' | 'omitted'
->;
 
 export type RunPromise<Output extends string | Buffer = string> = Promise<RunResult<Output>> & {
   /** A handle on the command while it runs, or undefined if it never started. It never rejects. */

@@ -62,10 +62,29 @@ test('a stalled reader does not block the command, and is told what it missed', 
   const [text, missedBytes] = [all.slice(-1000), all.length - 1000];
 
   const omitted = { stdout: { at: 0, bytes: missedBytes + 6 } };
-  expect(await job.result).toMatchObject({ ok: true, stdout: text, omitted });
+  const stdout = `\n[... ${missedBytes + 6} bytes omitted ...]\n${text}`;
+  expect(await job.result).toMatchObject({ ok: true, stdout, omitted });
   expect(job.read(6)).toEqual({ text, cursor: all.length + 6, missedBytes });
   expect((await reader.next()).value).toBe(`\n[... ${missedBytes} bytes omitted ...]\n${text}`);
   expect((await reader.next()).done).toBe(true);
+});
+
+test('a result is ok past the default limit, and a tail that is JSON does not pass for the whole', async (context) => {
+  const { ok, stdout } = await jobFor(
+    context,
+    sh(`echo 1; head -c ${2 ** 24} /dev/zero | tr '\\0' ' '; echo 2`),
+  ).result;
+  expect([ok, stdout.slice(0, 27)]).toEqual([true, '\n[... 4 bytes omitted ...]\n']);
+  expect(() => JSON.parse(stdout)).toThrow(SyntaxError);
+});
+
+test('pieces of base64 add up to the output', async (context) => {
+  const job = jobFor(context, sh('printf abcd; read _; printf e'), { encoding: 'base64' });
+  await printed(job, btoa('abc'));
+  const { text, cursor } = job.read();
+  await job.write('\n');
+  await job.result;
+  expect(text + job.read(cursor).text).toBe(btoa('abcde'));
 });
 
 test('under a flood the event loop turns, and no more than maxOutput is kept', async (context) => {

@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LONGEST_MATCH, Matcher } from '../../lib/job/matcher.ts';
-import { PlainText } from '../../lib/job/plain-text.ts';
-import { Ring } from '../../lib/job/ring.ts';
+import { PlainText } from '../../lib/output/plain-text.ts';
 
 const settings = { seed: 20_261_225, numRuns: 300 };
 const sizes = fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 });
@@ -20,63 +19,6 @@ function* piecesOf(whole, chunkSizes) {
     offset += size;
   }
 }
-
-/** The chunk is wiped afterwards, as the addon reuses its buffer. */
-function feed(ring, piece) {
-  const chunk = Buffer.from(piece);
-  ring.add(chunk);
-  chunk.fill(0);
-}
-
-test('a reader of a ring gets each byte, or has it counted as missed', () => {
-  const bytes = fc.uint8Array({ maxLength: 300, size: 'max' });
-  const pace = fc.integer({ min: 1, max: 6 });
-  const property = fc.property(bytes, sizes, fc.nat(80), pace, (source, chunks, limit, every) => {
-    const ring = new Ring(limit, 'latin1');
-    let [from, written] = [0, 0];
-    for (const [turn, piece] of [...piecesOf(source, chunks)].entries()) {
-      feed(ring, piece);
-      written += piece.length;
-      if (turn % every !== 0) continue;
-      const missedBytes = Math.max(0, written - from - limit);
-      const expected = Buffer.from(source.subarray(from + missedBytes, written));
-      expect(ring.read(from)).toEqual({ bytes: expected, cursor: written, missedBytes });
-      from = written;
-    }
-  });
-  fc.assert(property, settings);
-});
-
-test.for(['utf8', 'utf16le'])('%s: no read begins or ends inside a character', (encoding) => {
-  const texts = textOf(['a', 'é', '€', '😀'], 60);
-  const property = fc.property(texts, sizes, fc.nat(60), (text, chunks, limit) => {
-    const source = Buffer.from(text, encoding);
-    const ring = new Ring(limit, encoding);
-    let from = 0;
-    for (const piece of piecesOf(source, chunks)) {
-      feed(ring, piece);
-      for (const start of [from, 0]) {
-        const { bytes, cursor, missedBytes } = ring.read(start);
-        expect(bytes.toString(encoding)).toMatch(/^[aé€😀]*$/u);
-        expect(bytes).toEqual(source.subarray(start + missedBytes, cursor));
-        expect(bytes.length).toBeGreaterThan(Math.min(limit, cursor - start) - 4);
-        from = cursor;
-      }
-    }
-    expect(from).toBe(source.length);
-  });
-  fc.assert(property, settings);
-});
-
-test('bytes that are no text read the same, however they are cut', () => {
-  const bytes = fc.array(fc.constantFrom(0x41, 0x80, 0xbf, 0xc3, 0xe2, 0xf0, 0x9f, 0xff));
-  const property = fc.property(bytes, sizes, (source, chunks) => {
-    const ring = new Ring(1000, 'utf8');
-    const texts = [...piecesOf(source, chunks)].map((piece) => `${ring.add(Buffer.from(piece))}`);
-    expect(texts.join('') + ring.finish()).toBe(Buffer.from(source).toString());
-  });
-  fc.assert(property, settings);
-});
 
 const decorated = fc
   .array(fc.tuple(textOf(['a', 'b', '\n', '[', 'm'], 6), fc.constantFrom('', ...ESCAPES)))

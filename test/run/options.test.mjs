@@ -70,7 +70,7 @@ describe.concurrent('one warning', () => {
 
   test.for([
     ['probe', { gracePeriod: 1, killSignal: 'SIGINT', stopOrder: 'parents-first' }],
-    ['probe', { leftovers: 'keep', truncation: 'join', check: true, encoding: 'buffer' }],
+    ['probe', { leftovers: 'keep', truncation: 'mark', check: true, encoding: 'buffer' }],
     ['guard', { terminal: 'none', disclaim: true }],
     ['wrap', { terminal: 'none', disclaim: true, label: 'a', containment: 'group' }],
   ])('names each option that %s cannot honour: %j', async ([name, options], context) => {

@@ -44,7 +44,7 @@ describeMatrix(forms)('%s', ([, call, containment], test) => {
   test.for([
     [
       'printf "first\\n\\033[1mlast\\n" >&2; exit 3',
-      { outcome: 'exited', exitCode: 3, reason: 'sh exited with code 3: [1mlast' },
+      { outcome: 'exited', exitCode: 3, reason: 'sh exited with code 3: last' },
     ],
     [
       'kill -USR1 $$',
@@ -137,7 +137,11 @@ describeMatrix(forms)('%s', ([, call, containment], test) => {
       maxOutput: 4,
     });
     expect(seen).toEqual({ stdout: 'a€b', stderr: 'e\n' });
-    expect(result).toMatchObject({ stdout: 'ab', stderr: 'e\n', droppedBytes: 3 });
+    expect(result).toMatchObject({
+      stdout: 'a\n[... 3 bytes omitted ...]\nb',
+      stderr: 'e\n',
+      droppedBytes: 3,
+    });
   });
 
   test('16 MiB of a stream are kept by default', async () => {
@@ -222,6 +226,7 @@ describeMatrix(forms)('%s', ([, call, containment], test) => {
     [{ idleTimeout: '1' }, /idleTimeout/],
     [{ encoding: 'klingon' }, /encoding/],
     [{ maxOutput: 0.5 }, /maxOutput/],
+    [{ truncation: 'join' }, /truncation' must be one of: 'mark', 'fail'/],
     [{ input: 1 }, /input/],
     [{ input: '', stdio: 'inherit' }, /stdio.*input/],
     [{ stdio: ['pipe', 'pipe', 'pipe', 'ipc'] }, /stdio.*spawn\(\)/],

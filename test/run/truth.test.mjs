@@ -30,8 +30,10 @@ describe('22 MB of JSON', () => {
     ['-c', 'printf [; yes 1234567, | tr -d "\\n" | head -c 22000000; printf 0]'],
   ];
 
-  test('cannot be parsed as other data by default', async () => {
-    const { stdout, omitted, droppedBytes } = await run(...NUMBERS);
+  test('is not ok by default, and cannot be parsed as other data', async () => {
+    const { ok, reason, stdout, omitted, droppedBytes } = await run(...NUMBERS);
+    expect(ok).toBe(false);
+    expect(reason).toMatch(/raise maxOutput from 16777216, or set truncation: 'mark'/);
     expect(() => JSON.parse(stdout)).toThrow(SyntaxError);
     expect(omitted).toEqual({ stdout: { at: 2 ** 23, bytes: 22_000_003 - 2 ** 24 } });
     expect(droppedBytes).toBe(omitted.stdout.bytes);
@@ -49,28 +51,49 @@ describe.for([run, runSync])('past maxOutput, %o', (call) => {
   const mark = '\n[... 4 bytes omitted ...]\n';
 
   test.for([
-    [undefined, true, ''],
-    ['join', true, ''],
-    ['mark', true, mark],
-    ['fail', false, mark],
-  ])('with truncation %s says what is missing, and where', async ([truncation, ok, between]) => {
+    [undefined, true],
+    ['mark', true],
+    ['fail', false],
+  ])('with truncation %s says what is missing, and where', async ([truncation, ok]) => {
     expect(await write({ truncation })).toMatchObject({
       ok,
       outcome: 'exited',
-      stdout: `éa${between}fgh`,
-      stderr: `012${between}789`,
+      stdout: `éa${mark}fgh`,
+      stderr: `012${mark}789`,
       droppedBytes: 8,
       omitted: { stdout: { at: 2, bytes: 4 }, stderr: { at: 3, bytes: 4 } },
     });
   });
 
-  test('counts in bytes for a Buffer', async () => {
-    expect((await write({ encoding: 'buffer' })).omitted.stdout).toEqual({ at: 3, bytes: 4 });
+  test.for([
+    ['buffer', 3],
+    ['binary', 3],
+    ['hex', 6],
+    ['base64', 4],
+    ['base64url', 4],
+  ])('%s gets no marker, and is ok only if that is asked for', async ([encoding, at]) => {
+    const bytes = Buffer.from('012678');
+    const stdout = encoding === 'buffer' ? bytes : bytes.toString(encoding);
+    const kept = { stdout, omitted: { stdout: { at, bytes: 3 } } };
+    const print = (truncation) =>
+      call('printf', ['012345678'], { maxOutput: 6, encoding, truncation });
+    expect(await print()).toMatchObject({
+      ...kept,
+      ok: false,
+      reason: expect.stringMatching(/raise maxOutput from 6$/),
+    });
+    expect(await print('mark')).toMatchObject({ ...kept, ok: true });
+  });
+
+  test('UTF-16 is text, and has a marker that can be read', async () => {
+    const input = Buffer.from('abcd', 'utf16le');
+    const result = await call('cat', [], { input, encoding: 'utf16le', maxOutput: 4 });
+    expect(result).toMatchObject({ ok: true, stdout: `a${mark}d` });
   });
 
   test("with 'fail' gives a reason, and throws it with check", async () => {
     await expect(async () => write({ truncation: 'fail', check: true })).rejects.toThrow(
-      'sh wrote too much: its output was truncated by 8 bytes',
+      /^sh wrote too much, so its output was truncated by 8 bytes: raise maxOutput from 6$/,
     );
     expect((await write({ truncation: 'fail', maxOutput: 10 })).ok).toBe(true);
   });

@@ -109,13 +109,14 @@ export const scenarios = {
   async 'run bounds time and output'() {
     const result = await run('yes', [], { timeout: 200, maxOutput: 1000 });
     assert.equal(result.outcome, 'timeout');
-    assert.ok(result.stdout.length <= 1000);
+    assert.ok(result.stdout.length <= 1100);
     assert.equal((await run('no-such-command')).outcome, 'spawn-failed');
   },
 
   async 'run keeps the ends of a long text'() {
     const { stdout, droppedBytes } = await run('seq', ['1000000'], { maxOutput: 2 ** 22 });
-    assert.deepEqual([stdout.length, droppedBytes], [2 ** 22, 6_888_896 - 2 ** 22]);
+    assert.equal(droppedBytes, 6_888_896 - 2 ** 22);
+    assert.equal(stdout.length, 2 ** 22 + `\n[... ${droppedBytes} bytes omitted ...]\n`.length);
     assert.ok(stdout.startsWith('1\n2\n') && stdout.endsWith('\n999999\n1000000\n'));
   },
 

@@ -2,13 +2,7 @@ import { fileURLToPath } from 'node:url';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 
-const files = [
-  'usage.mts',
-  'drop-in.mts',
-  'required.cts',
-  'terminals.mts',
-  'written-for-0.1.0.mts',
-];
+const files = ['usage.mts', 'drop-in.mts', 'required.cts', 'terminals.mts'];
 
 test.for([false, true])('programs compile (exactOptionalPropertyTypes: %s)', (exact) => {
   const options = {

@@ -1,0 +1,136 @@
+import { constants } from 'node:buffer';
+import {
+  asString,
+  isText,
+  type OutputEncoding,
+  withWholeEnd,
+  withWholeStart,
+} from './encodings.js';
+
+/** `at` is an index into the output. */
+export interface Omission {
+  at: number;
+  bytes: number;
+}
+
+const MARKER_ROOM = 100;
+const GROWTH = 4;
+// Past this size, touching fresh pages is most of the cost, so text is not moved again.
+const LARGE = 2 ** 20;
+
+/** With its line breaks, this is valid at no place in JSON: not even inside a string. */
+export function marker(omittedBytes: number): string {
+  return `\n[... ${omittedBytes} bytes omitted ...]\n`;
+}
+
+/** The most bytes whose excerpt fits into one string or Buffer. */
+export function largestOutput(encoding: OutputEncoding): number {
+  if (encoding === 'buffer') return Math.min(constants.MAX_LENGTH, 2 ** 32 - 1);
+  const longest = constants.MAX_STRING_LENGTH - MARKER_ROOM;
+  return /^(hex|base64)/i.test(encoding) ? longest >> 1 : longest;
+}
+
+/**
+ * One stream's output, up to `limit` bytes. The first `headSize` of them stay, and the rest is a
+ * ring that holds the newest. A cursor counts bytes from the stream's start.
+ */
+export class OutputStore {
+  readonly #limit: number;
+  readonly #headSize: number;
+  readonly #encoding: OutputEncoding;
+  #resizable: ArrayBuffer | undefined;
+  #storage: Buffer = Buffer.alloc(0);
+  #end = 0;
+
+  constructor(limit: number, headSize: number, encoding: OutputEncoding) {
+    this.#limit = limit;
+    this.#headSize = headSize;
+    this.#encoding = encoding;
+  }
+
+  get end(): number {
+    return this.#end;
+  }
+
+  add(chunk: Buffer): void {
+    this.#reserve(Math.min(this.#end + chunk.length, this.#limit));
+    const inHead = this.#end < this.#headSize ? chunk.copy(this.#head, this.#end) : 0;
+    this.#end += chunk.length;
+    const newest = chunk.subarray(Math.max(inHead, chunk.length - this.#ringSize));
+    if (newest.length === 0) return;
+    const beforeWrap = newest.copy(this.#storage, this.#placeOf(this.#end - newest.length));
+    newest.copy(this.#storage, this.#headSize, beforeWrap);
+  }
+
+  /** What came after `cursor`, or as much of its end as is kept with no gap. */
+  read(cursor: number, encoding = asString(this.#encoding)): { text: string; missedBytes: number } {
+    const bytes = this.#since(cursor, encoding);
+    return { text: bytes.toString(encoding), missedBytes: this.#end - cursor - bytes.length };
+  }
+
+  /** All that is kept, in whole characters. Text has a marker where the rest is missing. */
+  excerpt(): { output: string | Buffer; omitted?: Omission } {
+    const encoding = this.#encoding;
+    const decode = (bytes: Buffer) => (encoding === 'buffer' ? bytes : bytes.toString(encoding));
+    const tail = this.#since(0, encoding);
+    if (tail.length === this.#end) return { output: decode(tail) };
+    const head = withWholeEnd(this.#head, encoding);
+    const start = decode(head);
+    const bytes = this.#end - head.length - tail.length;
+    const output = isText(encoding)
+      ? start + marker(bytes) + decode(tail)
+      : decode(Buffer.concat([head, tail]));
+    return { output, omitted: { at: start.length, bytes } };
+  }
+
+  /** Returns the memory now, not at the next collection. Nothing can be read afterwards. */
+  release(): void {
+    this.#resizable?.resize(0);
+  }
+
+  get #head(): Buffer {
+    return this.#storage.subarray(0, this.#headSize);
+  }
+
+  get #ringSize(): number {
+    return this.#limit - this.#headSize;
+  }
+
+  #placeOf(cursor: number): number {
+    if (cursor <= this.#headSize) return cursor;
+    return this.#headSize + ((cursor - this.#headSize) % this.#ringSize || 0);
+  }
+
+  #since(cursor: number, encoding: OutputEncoding): Buffer {
+    const start = this.#end > this.#limit ? Math.max(cursor, this.#end - this.#ringSize) : cursor;
+    const length = this.#end - start;
+    const first = this.#storage.subarray(this.#placeOf(start)).subarray(0, length);
+    const wrapped = this.#storage.subarray(this.#headSize).subarray(0, length - first.length);
+    const bytes = wrapped.length > 0 ? Buffer.concat([first, wrapped]) : first;
+    return start > cursor ? withWholeStart(bytes, start, encoding) : bytes;
+  }
+
+  #reserve(needed: number): void {
+    if (needed <= this.#storage.length) return;
+    // Web APIs refuse a view of a resizable buffer, so a caller must not get one.
+    if (needed > LARGE && this.#encoding !== 'buffer') this.#growInPlace(needed + LARGE);
+    // Zeroed, since the caller may get a view of it. Pages that stay unused cost nothing.
+    else this.#moveTo(Buffer.alloc(Math.min(needed * GROWTH, this.#limit)));
+  }
+
+  #growInPlace(wanted: number): void {
+    const size = Math.min(wanted, this.#limit);
+    if (this.#resizable) {
+      this.#resizable.resize(size);
+      this.#storage = Buffer.from(this.#resizable, 0, size);
+    } else {
+      this.#resizable = new ArrayBuffer(size, { maxByteLength: this.#limit });
+      this.#moveTo(Buffer.from(this.#resizable, 0, size));
+    }
+  }
+
+  #moveTo(larger: Buffer): void {
+    this.#storage.copy(larger, 0, 0, this.#end);
+    this.#storage = larger;
+  }
+}
