@@ -134,10 +134,13 @@ function spawnServer(server: GuardedStdioParameters): GuardedChild {
 
 function checkParameters(server: GuardedStdioParameters): void {
   checkObject('server', server);
-  const { command, args, env, gracePeriod, maxBufferSize } = server;
+  const { command, args, env, stderr, gracePeriod, maxBufferSize } = server;
   checkString('server.command', command);
   if (args != null && !Array.isArray(args)) throw invalidType('server.args', 'an Array', args);
   if (env != null) checkObject('server.env', env);
+  if (stderr != null && !['string', 'number', 'object'].includes(typeof stderr)) {
+    throw invalidType('server.stderr', 'a stdio entry', stderr);
+  }
   if (gracePeriod !== undefined) checkMilliseconds('server.gracePeriod', gracePeriod);
   if (maxBufferSize == null) return;
   if (typeof maxBufferSize !== 'number') {

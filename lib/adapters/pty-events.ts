@@ -1,12 +1,14 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { NativeTreeEvent } from '../binding/index.js';
 import type { CaptureSink, Ending } from '../capture/index.js';
+import { checkFunction } from '../errors/index.js';
 import type { IEvent } from './pty-types.js';
 
 class Emitter<T> {
   readonly #entries = new Set<{ listener(event: T): unknown }>();
 
   readonly subscribe: IEvent<T> = (listener) => {
+    checkFunction('listener', listener);
     const entry = { listener };
     this.#entries.add(entry);
     return { dispose: () => void this.#entries.delete(entry) };

@@ -24,6 +24,9 @@ export function planPty(file: string, args: unknown, options: unknown): PtyPlan 
   if (options) checkObject('options', options);
   const given = ownCopy(options as IPtyForkOptions);
   const { cwd, env, uid, gid, encoding } = given;
+  for (const name of ['flowControlPause', 'flowControlResume'] as const) {
+    if (given[name]) checkString(`options.${name}`, given[name]);
+  }
   const size = toSize(given.cols || 80, given.rows || 24, 'options.');
   const program = file || (process.platform === 'win32' ? 'cmd.exe' : 'sh');
   const isLine = typeof args === 'string';

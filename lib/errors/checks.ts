@@ -15,9 +15,11 @@ export function checkFunction(name: string, value: unknown): void {
   if (typeof value !== 'function') throw invalidType(name, 'of type function', value);
 }
 
+/** Named fields, as options are. In an array, a Map, a RegExp or a promise none would be found. */
 export function checkObject(name: string, value: unknown): asserts value is object {
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) {
-    throw invalidType(name, 'of type object', value);
+  if (typeof value !== 'object' || value === null) throw invalidType(name, 'of type object', value);
+  if (!/^\[object (Object|Module)]$/.test(Object.prototype.toString.call(value))) {
+    throw invalidType(name, 'an object with named fields', value);
   }
 }
 

@@ -1,6 +1,11 @@
 import { tryAddon } from '../binding/index.js';
 import { isMainThread } from '../runtime/index.js';
-import { mergeReports, type StopOptions, type StopReport } from '../signal/index.js';
+import {
+  checkStopOptions,
+  mergeReports,
+  type StopOptions,
+  type StopReport,
+} from '../signal/index.js';
 import type { Guard } from './guard.js';
 import { NativeTree } from './native-tree.js';
 import { liveGuards, publicFaces } from './registry.js';
@@ -14,6 +19,7 @@ export const reaper = {
 
   /** Stops them all at once, and reports on them together. */
   async stopAll(options?: StopOptions): Promise<StopReport> {
+    checkStopOptions(options);
     return mergeReports(await Promise.all(allGuards().map((guard) => guard.stop(options))));
   },
 

@@ -2,8 +2,8 @@ import { Capture, checkData } from '../capture/index.js';
 import { checkString, invalidValue, ProcguardError } from '../errors/index.js';
 import { type ExitStatus, GuardFace, type TreeGuard } from '../guard/index.js';
 import { marker } from '../output/index.js';
-import { checkCells, splitArguments } from '../request/index.js';
-import { planRun, type RunFace, type RunOptions } from '../run/index.js';
+import { checkCells } from '../request/index.js';
+import { planRun, type RunFace, type RunOptions, splitRunArguments } from '../run/index.js';
 import { guardOver } from '../start/index.js';
 import { Log } from './log.js';
 import { Recorder } from './recorder.js';
@@ -24,7 +24,7 @@ const NOT_FOR_JOBS = {
 } as const;
 
 export function createJob(file: string, second: unknown, third: unknown): Job {
-  const { args, options } = splitArguments<JobOptions & RunOptions>(file, second, third);
+  const { args, options } = splitRunArguments<JobOptions & RunOptions>(file, second, third);
   for (const [name, instead] of Object.entries(NOT_FOR_JOBS)) {
     const value = options[name as keyof typeof NOT_FOR_JOBS];
     if (value !== undefined)

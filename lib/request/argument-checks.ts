@@ -1,5 +1,5 @@
 import { invalidType, invalidValue, outOfRange } from '../errors/index.js';
-import { signalNumber } from '../signal/index.js';
+import { checkSignalType, signalNumber } from '../signal/index.js';
 
 /** The OS would read only up to the NUL, and run something other than what was asked. */
 export function checkNoNul(name: string, value: unknown): void {
@@ -37,9 +37,7 @@ export function checkTimeout(timeout: unknown): void {
 
 export function toKillSignal(killSignal: unknown): number {
   const signal = killSignal ?? 'SIGTERM';
-  if (typeof signal !== 'string' && typeof signal !== 'number') {
-    throw invalidType('options.killSignal', 'one of type string or number', signal);
-  }
+  checkSignalType('options.killSignal', signal);
   // Signal 0 ends nothing, and Node calls it unknown here.
   return signalNumber(signal === 0 ? '0' : signal);
 }

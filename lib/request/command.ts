@@ -106,7 +106,9 @@ function checkCommandOptions(options: CommandOptions): void {
     const misuse = typeof id === 'number' && nodeVersion()[0] >= 26 ? outOfRange : invalidType;
     throw misuse(`options.${name}`, 'int32', id);
   }
-  const { shell, argv0 } = options;
+  const { shell, argv0, env } = options;
+  // Node would take the characters of 'A=1' for three variables.
+  if (env && env !== process.env) checkObject('options.env', env);
   if (isGiven(shell) && typeof shell !== 'boolean' && typeof shell !== 'string') {
     throw invalidType('options.shell', 'one of type boolean or string', shell);
   }

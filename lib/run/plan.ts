@@ -55,8 +55,21 @@ export interface RunPlan extends CapturePlan {
   leftovers: NonNullable<RunOptions['leftovers']>;
 }
 
+/** Node's `spawn` takes any object in the place of `args` for the options, and drops the real ones. */
+export function splitRunArguments<Options extends RunOptions>(
+  file: unknown,
+  second: unknown,
+  third: unknown,
+): ReturnType<typeof splitArguments<Options>> {
+  const mayBeOptions = typeof second === 'object' && third === undefined;
+  if (!mayBeOptions && !Array.isArray(second ?? [])) {
+    throw invalidType('args', 'an instance of Array', second);
+  }
+  return splitArguments(file, second, third);
+}
+
 export function planRun(file: string, second: unknown, third: unknown, face: RunFace): RunPlan {
-  const { args, options } = splitArguments<RunOptions>(file, second, third);
+  const { args, options } = splitRunArguments(file, second, third);
   const { timeout = 0, idleTimeout = 0, leftovers = face.leftovers, encoding = 'utf8' } = options;
   checkMilliseconds('options.timeout', timeout);
   checkMilliseconds('options.idleTimeout', idleTimeout);

@@ -1,6 +1,6 @@
 import { constants } from 'node:os';
 import { inspect } from 'node:util';
-import { withCode } from '../errors/index.js';
+import { invalidType, withCode } from '../errors/index.js';
 
 const numbers: Readonly<Record<string, number>> = constants.signals;
 
@@ -15,6 +15,12 @@ export function signalNumber(signal: unknown): number {
   if (typeof number === 'number' && isSignal(number)) return number;
   const shown = typeof signal === 'string' ? signal : inspect(signal);
   throw withCode(new TypeError(`Unknown signal: ${shown}`), 'ERR_UNKNOWN_SIGNAL');
+}
+
+export function checkSignalType(name: string, value: unknown): void {
+  if (typeof value !== 'string' && typeof value !== 'number') {
+    throw invalidType(name, 'one of type string or number', value);
+  }
 }
 
 export function signalName(number: number): NodeJS.Signals {

@@ -1,6 +1,6 @@
 import type { NativeStop } from '../binding/index.js';
 import { checkMilliseconds, checkObject, checkOneOf } from '../errors/index.js';
-import { signalNumber } from './signal-names.js';
+import { checkSignalType, signalNumber } from './signal-names.js';
 
 /** `kDefaultGrace` of native/policy/constants.h, for what has to wait without the addon's help. */
 export const DEFAULT_GRACE_PERIOD = 2000;
@@ -29,6 +29,7 @@ export function checkStopOptions(options: unknown = {}): NativeStop {
   const { gracePeriod, killSignal, stopOrder } = options as StopOptions;
   if (gracePeriod !== undefined) checkMilliseconds('options.gracePeriod', gracePeriod);
   if (stopOrder !== undefined) checkOneOf('options.stopOrder', stopOrder, STOP_ORDERS);
+  if (killSignal !== undefined) checkSignalType('options.killSignal', killSignal);
   const signal = killSignal === undefined ? undefined : signalNumber(killSignal);
   return { signal, gracePeriod, order: stopOrder };
 }
