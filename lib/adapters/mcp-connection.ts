@@ -1,9 +1,11 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Readable } from 'node:stream';
 import { ProcguardError } from '../errors/index.js';
+import { oneLine } from '../output/index.js';
 import { clearTimeout, setImmediate, setTimeout } from '../runtime/index.js';
 import type { StopReport } from '../signal/index.js';
 import type { GuardedChild } from '../spawn/index.js';
 import { type JsonRpcMessage, LineReader, parseMessage } from './mcp-framing.js';
+import type { ServerStderr } from './mcp-stderr.js';
 
 /** Once the tree is empty its pipes are at their end, unless a process outside it holds them. */
 const DRAIN_LIMIT = 1000;
@@ -11,7 +13,7 @@ const DRAIN_LIMIT = 1000;
 export interface ConnectionSettings {
   maxBufferSize: number;
   gracePeriod: number;
-  stderr: Writable | null;
+  stderr: ServerStderr | null;
   onMessage(message: JsonRpcMessage): void;
   onError(error: Error): void;
   onClose(): void;
@@ -24,6 +26,7 @@ export class Connection {
   readonly #pipesClosed: Promise<unknown>;
   #ending: Promise<void> | undefined;
   #excess: Pick<StopReport, 'exceeded' | 'reached'> | undefined;
+  #lastSkipped = '';
 
   constructor(child: GuardedChild, settings: ConnectionSettings) {
     this.#child = child;
@@ -38,7 +41,7 @@ export class Connection {
     child.stdin?.on('error', lost);
     child.stdout?.on('error', settings.onError).on('close', lost);
     if (child.stdout) this.#readMessages(child.stdout);
-    if (settings.stderr) child.stderr?.pipe(settings.stderr, { end: false });
+    if (child.stderr) settings.stderr?.follow(child.stderr);
   }
 
   get open(): boolean {
@@ -80,6 +83,7 @@ export class Connection {
     try {
       const message = parseMessage(line);
       if (message) this.#settings.onMessage(message);
+      else this.#lastSkipped = oneLine(line) || this.#lastSkipped;
     } catch (error) {
       this.#settings.onError(error as Error);
     }
@@ -100,7 +104,7 @@ export class Connection {
     if (why === 'lost' && this.#child.pid !== undefined) onError(this.#exitError());
     if (survivors.length > 0) {
       const names = survivors.map(({ pid, name }) => `${name} (${pid})`).join(', ');
-      const message = `Processes of the MCP server could not be stopped: ${names}`;
+      const message = `Processes of the MCP server could not be stopped: ${oneLine(names)}`;
       onError(new ProcguardError('ERR_PROCGUARD_SYSTEM', message));
     }
     onClose();
@@ -108,14 +112,10 @@ export class Connection {
 
   async #drain(): Promise<void> {
     const { stderr } = this.#settings;
-    if (stderr) {
-      // At most a pipe's worth is left, and a reader that never comes must not keep the pipe open.
-      this.#child.stderr?.unpipe(stderr);
-      this.#child.stderr?.on('data', (chunk) => stderr.write(chunk)).resume();
-    }
+    stderr?.drain();
     await within(DRAIN_LIMIT, this.#pipesClosed);
     for (const stream of this.#child.stdio) stream?.destroy();
-    stderr?.end();
+    stderr?.close();
   }
 
   #exitError(): Error {
@@ -123,7 +123,8 @@ export class Connection {
     const how = signal ? `was ended by ${signal}` : `exited with code ${exitCode}`;
     const { exceeded, reached } = this.#excess ?? {};
     const why = exceeded ? `: its tree reached ${reached}, over its cap on ${exceeded}` : '';
-    const message = `The MCP server (${spawnfile}) ${how}${why}`;
+    const said = this.#lastSkipped && `. Its last line that was not JSON: ${this.#lastSkipped}`;
+    const message = `The MCP server (${oneLine(spawnfile)}) ${how}${why}${said}`;
     const error = new ProcguardError('ERR_PROCGUARD_DISCONNECTED', message);
     return Object.assign(error, { exitCode, signal }, this.#excess);
   }

@@ -1,5 +1,5 @@
-import { inspect } from 'node:util';
 import { ProcguardError } from '../errors/index.js';
+import { oneLine } from '../output/index.js';
 
 /** A JSON-RPC request, notification or response. The MCP client checks the rest of its shape. */
 export interface JsonRpcMessage {
@@ -12,7 +12,6 @@ export interface JsonRpcMessage {
 }
 
 const NEWLINE = 0x0a;
-const LONGEST_QUOTE = 200;
 
 /** Cuts a byte stream into lines, in time proportional to its length however it arrives. */
 export class LineReader {
@@ -57,25 +56,18 @@ export class LineReader {
   }
 }
 
-/** `undefined` for a blank line. */
+/** `undefined` for a line that is not JSON, such as a banner. */
 export function parseMessage(line: string): JsonRpcMessage | undefined {
-  // This also removes a carriage return and a byte order mark.
-  const text = line.trim();
-  if (text === '') return undefined;
   let message: JsonRpcMessage | null;
   try {
-    message = JSON.parse(text);
+    // Trimming also removes a byte order mark.
+    message = JSON.parse(line.trim());
   } catch {
-    throw strayLine('JSON', text);
+    return undefined;
   }
-  if (message?.jsonrpc !== '2.0') throw strayLine('a JSON-RPC 2.0 message', text);
-  return message;
-}
-
-function strayLine(expected: string, text: string): ProcguardError {
-  const quote = inspect(text, { maxStringLength: LONGEST_QUOTE, breakLength: Infinity });
-  return new ProcguardError(
+  if (message?.jsonrpc === '2.0') return message;
+  throw new ProcguardError(
     'ERR_PROCGUARD_BAD_MESSAGE',
-    `The MCP server wrote a line that is not ${expected}: ${quote}`,
+    `The MCP server wrote a line that is not a JSON-RPC 2.0 message: ${oneLine(line)}`,
   );
 }

@@ -1,6 +1,6 @@
 import type { IOType } from 'node:child_process';
 import { once } from 'node:events';
-import { PassThrough, type Readable, type Stream } from 'node:stream';
+import type { Readable, Stream } from 'node:stream';
 import {
   checkMilliseconds,
   checkObject,
@@ -15,6 +15,7 @@ import { type GuardedChild, spawn } from '../spawn/index.js';
 import { Connection } from './mcp-connection.js';
 import { serverEnvironment } from './mcp-environment.js';
 import type { JsonRpcMessage } from './mcp-framing.js';
+import { ServerStderr } from './mcp-stderr.js';
 
 export type { JsonRpcMessage };
 
@@ -41,7 +42,7 @@ export class GuardedStdioTransport {
 
   /** @internal Read by the 2.x client: see `_dispose`. */
   readonly _serverParams: GuardedStdioParameters;
-  #stderr: PassThrough | null;
+  #stderr: ServerStderr | null;
   #child: GuardedChild | undefined;
   #connection: Connection | undefined;
 
@@ -49,7 +50,7 @@ export class GuardedStdioTransport {
     checkParameters(server);
     this._serverParams = server;
     const piped = server.stderr === 'pipe' || server.stderr === 'overlapped';
-    this.#stderr = piped ? new PassThrough() : null;
+    this.#stderr = piped ? new ServerStderr() : null;
   }
 
   /** The server's pid while it is connected. */
@@ -73,7 +74,7 @@ export class GuardedStdioTransport {
       throw new TypeError('This transport is already started: Client.connect() calls start()');
     }
     const { maxBufferSize, gracePeriod } = this._serverParams;
-    if (this.#stderr?.writableEnded) this.#stderr = new PassThrough();
+    if (this.#stderr?.isClosed) this.#stderr = new ServerStderr();
     this.#child = spawnServer(this._serverParams);
     this.#connection = new Connection(this.#child, {
       maxBufferSize: maxBufferSize ?? DEFAULT_MAX_BUFFER_SIZE,

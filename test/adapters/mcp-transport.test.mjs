@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { getDefaultEnvironment } from '@modelcontextprotocol/client/stdio';
+import { getDefaultEnvironment, StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { GuardedStdioTransport } from 'procguard/mcp';
 import { expect, test, vi } from 'vitest';
 import { isAlive, until } from '../helpers/processes.mjs';
@@ -79,6 +79,35 @@ test('stderr that is read only after a crash is complete', async (context) => {
   expect(await text(transport.stderr)).toHaveLength(60_000);
 });
 
+const LOUD = `process.stderr.write('x'.repeat(3 * 2 ** 20) + 'end', () => say('up')); ${ECHO}`;
+
+test('stderr that nobody reads does not block the server, and its newest part is kept', async (context) => {
+  const { transport, seen } = transportTo(context, LOUD, { stderr: 'pipe' });
+  await transport.start();
+  await until(() => seen.messages.length);
+  await transport.close();
+  const kept = await text(transport.stderr);
+  expect(kept.replace(/x+/, (all) => all.length)).toBe(
+    `\n[... ${2 ** 21 + 3} bytes omitted ...]\n${2 ** 20 - 3}end`,
+  );
+});
+
+test('a reader of stderr that pauses loses nothing, and one that leaves blocks nothing', async (context) => {
+  const { transport, seen } = transportTo(context, LOUD, { stderr: 'pipe' });
+  transport.stderr.read(0);
+  await transport.start();
+  await until(() => transport.child.stderr.isPaused());
+  const all = text(transport.stderr);
+  await until(() => seen.messages.length);
+  await transport.close();
+  expect((await all).length).toBe(3 * 2 ** 20 + 3);
+
+  await transport.start();
+  for await (const _ of transport.stderr) break;
+  await until(() => seen.messages.length === 2);
+  await transport.close();
+});
+
 test('send waits for a server that is not reading', async (context) => {
   const gate = join(scratchDirectory(context), 'gate');
   const script = `say('up'); const timer = setInterval(() => {
@@ -127,11 +156,36 @@ test('stray lines and a throwing listener do not end the connection', async (con
 
   expect(seen.messages).toEqual([note('good')]);
   expect(seen.errors.map(({ message }) => message)).toEqual([
-    String.raw`The MCP server wrote a line that is not JSON: '\x1B[2Jstarting'`,
-    "The MCP server wrote a line that is not a JSON-RPC 2.0 message: 'null'",
-    `The MCP server wrote a line that is not a JSON-RPC 2.0 message: '{"level":"info"}'`,
+    'The MCP server wrote a line that is not a JSON-RPC 2.0 message: null',
+    'The MCP server wrote a line that is not a JSON-RPC 2.0 message: {"level":"info"}',
     'from the listener',
   ]);
+});
+
+test("lines that are not JSON are skipped, as by the SDK's own transport", async () => {
+  const lines = ['Starting...', '{"cut": ', '{"level":"info"}', JSON.stringify(note('up'))];
+  const server = {
+    command: process.execPath,
+    args: ['-e', `console.log(process.argv[1]); ${ECHO}`, lines.join('\n')],
+  };
+  for (const Transport of [StdioClientTransport, GuardedStdioTransport]) {
+    const transport = new Transport(server);
+    transport.onerror = vi.fn();
+    const first = new Promise((onmessage) => Object.assign(transport, { onmessage }));
+    await transport.start();
+    expect(await first).toEqual(note('up'));
+    await transport.close();
+    expect(transport.onerror).toHaveBeenCalledOnce();
+  }
+});
+
+test('the last of them is named if the server then ends', async (context) => {
+  const script = String.raw`console.log('Starting\n\x1b[31mNo API key\x1b[0m\n'); process.exitCode = 2`;
+  const { transport, seen } = transportTo(context, script);
+  await transport.start();
+  await until(() => seen.closes);
+  const message = expect.stringMatching(/code 2\. Its last line that was not JSON: No API key$/);
+  expect(seen.errors).toMatchObject([{ code: 'ERR_PROCGUARD_DISCONNECTED', message }]);
 });
 
 test('a byte order mark, CRLF and a missing last newline read like clean lines', async (context) => {
