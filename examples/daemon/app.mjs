@@ -49,7 +49,9 @@ const commands = {
 
   async restart() {
     const sweep = await services.stop({ kinds: 'restartable' });
-    const { summary, failures } = await services.restart(sweep, { ready });
+    // The daemon keeps its environment where that can be read. Elsewhere it gets ours, as at a start.
+    const env = sweep.stopped.some(({ needsEnv }) => needsEnv) ? process.env : undefined;
+    const { summary, failures } = await services.restart(sweep, { env, ready });
     if (sweep.survivors.length + failures.length > 0) process.exitCode = 1;
     return [sweep.summary, summary].filter(Boolean).join('\n');
   },

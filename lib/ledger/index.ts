@@ -1,4 +1,5 @@
 export { reasonOf } from './failures.js';
+export { isAmong } from './holders.js';
 export { checkStartOptions, launchDaemon } from './launch.js';
 export { openLedger } from './ledger.js';
 export { type PidFile, readPidFile } from './pid-file.js';

@@ -1,8 +1,17 @@
 import { existsSync } from 'node:fs';
 import { checkObject, invalidType } from '../errors/index.js';
 import { type ProcessIdentity, sameProcess } from '../identity/index.js';
-import { checkStartOptions, type Launch, launchDaemon, reasonOf } from '../ledger/index.js';
+import {
+  checkStartOptions,
+  hasEnded,
+  isAmong,
+  type Launch,
+  launchDaemon,
+  reasonOf,
+  statusOf,
+} from '../ledger/index.js';
 import { type Application, accepts, kindsNamed } from './application.js';
+import { environmentOf } from './environment.js';
 import { restartSummary } from './summary.js';
 import { survey } from './survey.js';
 import type { RestartOptions, RestartReport, Service, SweepReport } from './types.js';
@@ -26,9 +35,10 @@ export async function restart(
     try {
       const others = await newcomers(app, kind, sweep);
       const successor = others.find((one) => !successors.has(one.pid) && replaces(one, service));
-      const { identity, started } = successor
-        ? { identity: successor.identity, started: false }
-        : await start(app, service, options);
+      const { identity, started } =
+        successor && !lacksHolders(successor, service)
+          ? { identity: successor.identity, started: false }
+          : await start(app, service, options);
       successors.add(identity.pid);
       report[started ? 'started' : 'running'].push({ kind, pid: identity.pid, identity });
     } catch (error) {
@@ -53,11 +63,21 @@ function replaces(running: Service, stopped: Service): boolean {
   return accepts(stopped.args, running.args);
 }
 
+/** Whoever was quicker did not know the old holders. `ensure` attaches, and so adds them. */
+function lacksHolders(successor: Service, stopped: Service): boolean {
+  const present = successor.record?.holders;
+  if (!present) return false;
+  const missing = stopped.record?.holders?.filter((identity) => !isAmong(present, identity)) ?? [];
+  return missing.some((identity) => !hasEnded(statusOf({ identity })));
+}
+
 async function start(
   { ledger }: Application,
-  { kind, command: [file, ...args], cwd, record }: Service,
+  service: Service,
   { env, ready, readyTimeout }: RestartOptions,
 ): Promise<{ identity: ProcessIdentity; started: boolean }> {
+  const { kind, command, cwd, record } = service;
+  const [file, ...args] = command;
   if (file === undefined) {
     throw new Error(
       "a title has overwritten its arguments. Start it with the ledger's ensure, which records them",
@@ -68,7 +88,7 @@ async function start(
     args,
     // An upgrade may have taken the old directory away.
     cwd: cwd !== undefined && existsSync(cwd) ? cwd : undefined,
-    env,
+    env: env ?? environmentOf(service),
     ready: ready && ((starting) => ready({ ...starting, kind })),
     readyTimeout,
   };

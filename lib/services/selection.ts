@@ -1,4 +1,5 @@
 import { sameProcess } from '../identity/index.js';
+import { acrossExec } from '../ledger/index.js';
 import type { ProcessInfo } from '../snapshot/index.js';
 import { type Application, kindOf } from './application.js';
 import { invocationsOf, type Recorded } from './program.js';
@@ -8,6 +9,8 @@ import type { Service, SkipReason } from './types.js';
 export interface Candidate extends Recorded {
   pid: number;
   pidFile?: string;
+  /** Its identity cannot be checked from here, so the pid may mean another process, or none. */
+  isUnseen?: boolean;
 }
 
 export interface Rules {
@@ -26,6 +29,7 @@ export function select(
   rules: Rules,
 ): Service | SkipReason {
   const { pid, record, pidFile } = candidate;
+  if (candidate.isUnseen) return 'unreadable';
   if (!live || live.state === 'zombie') return 'gone';
   if (rules.protectedPids.has(pid)) return 'protected';
   if (!record && rules.foreignPids.has(pid)) return 'other-owner';
@@ -33,7 +37,9 @@ export function select(
   if (userOf(live) !== rules.user) return 'other-user';
   const { identity, argv = [] } = live;
   if (!identity || (argv.length === 0 && !record)) return 'unreadable';
-  if (candidate.identity && !sameProcess(candidate.identity, identity)) return 'different-process';
+  if (candidate.identity && !sameProcess(acrossExec(candidate.identity), identity)) {
+    return 'different-process';
+  }
   const invocations = invocationsOf(rules.app, { identity, argv }, candidate);
   if (typeof invocations === 'string') return invocations;
   const [match] = invocations.flatMap((invocation) => {

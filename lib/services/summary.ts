@@ -1,4 +1,5 @@
 import { printable } from '../errors/index.js';
+import type { ProcessSummary } from '../signal/index.js';
 import type { RestartReport, Service, SweepReport } from './types.js';
 
 export function stopCommand(pids: number[], platform = process.platform): string {
@@ -6,13 +7,21 @@ export function stopCommand(pids: number[], platform = process.platform): string
   return `taskkill /F ${pids.map((pid) => `/PID ${pid}`).join(' ')}`;
 }
 
-export function sweepSummary(report: Omit<SweepReport, 'summary'>, dryRun: boolean): string {
+/** `strays` are descendants that outlasted the stop. */
+export function sweepSummary(
+  report: Omit<SweepReport, 'summary'>,
+  strays: ProcessSummary[],
+  dryRun: boolean,
+): string {
   const { stopped, survivors, skipped, unrecorded } = report;
   const unreadable = skipped.filter(({ reason }) => reason === 'unreadable');
   const advice = `To stop by hand: ${stopCommand(unrecorded.map(({ pid }) => pid))}`;
   return lines([
     ...sentence(dryRun ? 'Would stop' : 'Stopped', stopped.map(named)),
-    ...sentence('Still running', survivors.map(named)),
+    ...sentence('Still running', [
+      ...survivors.map(named),
+      ...strays.map(({ name, pid }) => named({ kind: name, pid })),
+    ]),
     ...sentence(
       'Could not be checked',
       unreadable.map(({ pid }) => `PID ${pid}`),

@@ -1,7 +1,6 @@
 import type { ProcessIdentity } from '../identity/index.js';
-import type { Ledger, LedgerRecord } from '../ledger/index.js';
+import type { Ledger, LedgerRecord, LedgerStopOptions } from '../ledger/index.js';
 import type { OptionalMethod } from '../runtime/index.js';
-import type { StopOptions } from '../signal/index.js';
 
 export type ServicesOptions = {
   /** A process is of the first kind whose rule accepts its arguments. */
@@ -27,6 +26,8 @@ export interface Service {
   cwd?: string;
   record?: LedgerRecord;
   pidFile?: string;
+  /** It is restartable, but its environment could not be read: `restart` must be given `env`. */
+  needsEnv?: true;
 }
 
 export type SkipReason =
@@ -40,7 +41,7 @@ export type SkipReason =
   | 'not-a-service'
   | 'other-kind';
 
-export interface SweepOptions extends StopOptions {
+export interface SweepOptions extends LedgerStopOptions {
   /** Default `'all'`. */
   kinds?: 'all' | 'restartable' | readonly string[] | undefined;
   /** Pids that the caller knows of, say from a health check. */
@@ -57,13 +58,14 @@ export interface SweepReport {
   skipped: { pid: number; reason: SkipReason }[];
   /** Services that nothing records. They were left alone. */
   unrecorded: (Service & { stopCommand: string })[];
-  /** Pid files that could not be read, and stops or removals that failed. */
+  /** Pid files that could not be read, stops or removals that failed, and surviving descendants. */
   problems: string[];
   /** For people. Empty if no service was running. */
   summary: string;
 }
 
 export interface RestartOptions {
+  /** By default each service gets the environment that it had, and never the caller's. */
   env?: NodeJS.ProcessEnv | undefined;
   /** As for `ensure`. */
   ready?: OptionalMethod<
@@ -83,7 +85,7 @@ export interface RestartReport {
 }
 
 export interface Services {
-  /** Stops the recorded services, together. */
+  /** Stops the recorded services, with their descendants. */
   stop(options?: SweepOptions): Promise<SweepReport>;
   /** Brings back the restartable services that a sweep stopped. */
   restart(sweep: SweepReport, options?: RestartOptions): Promise<RestartReport>;

@@ -55,6 +55,8 @@ test.for([
   ['an unknown user', { live: { uid: undefined } }, 'unreadable'],
   ['an unreadable identity', { live: { identity: undefined } }, 'unreadable'],
   ['unreadable arguments', { argv: undefined }, 'unreadable'],
+  ['a record that cannot be checked', { live: null, recorded: { isUnseen: true } }, 'unreadable'],
+  ['a recorded shim', { recorded: { identity: identity('/bin/sh') } }, 'daemon'],
   ['a reused pid', { recorded: { identity: identity(APP, '2') } }, 'different-process'],
   ['the same name elsewhere', { executable: resolve('/tmp/app.exe') }, 'other-program'],
   [

@@ -8,41 +8,17 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { identify, processInfo, stopProcess } from 'procguard';
+import { identify, processInfo } from 'procguard';
 import { defineServices } from 'procguard/ledger';
 import { expect, test } from 'vitest';
 import { isAlive, until } from '../helpers/processes.mjs';
 import { needTwoUsers } from '../helpers/requirements.mjs';
-import { DAEMON, namesOf, pidsIn, posix, scratchLedger, start } from '../ledger/helpers.mjs';
+import { namesOf, pidsIn, posix, scratchLedger, start } from '../ledger/helpers.mjs';
+import { kinds, pidsOf, setUp } from './helpers.mjs';
 
-const kinds = {
-  daemon: { args: (args) => args[0] === 'serve', restartable: true },
-  proxy: { args: ['proxy'] },
-};
-const pidsOf = (processes) => processes.map(({ pid }) => pid);
 // For a moment after it starts, a process has no arguments to read.
 const hasArguments = async ({ pid }) => (await processInfo(pid)).argv?.length > 0;
 const ready = ({ identity }) => hasArguments(identity);
-
-/** A Node application with a script of its own. */
-function setUp(context) {
-  const made = scratchLedger(context);
-  const script = join(made.scratch, 'app.cjs');
-  const pidFile = join(made.scratch, 'app.pid');
-  copyFileSync(DAEMON, script);
-  const services = defineServices({ script, kinds, ledger: made.ledger, pidFiles: [pidFile] });
-  const run = async (args, options) => {
-    const child = start(context, process.execPath, [script, ...args], options);
-    await once(child.stdout, 'data');
-    return Object.assign(child, { identity: identify(child.pid) });
-  };
-  const restart = async (...args) => {
-    const report = await services.restart(...args);
-    for (const { identity } of report.started) context.onTestFinished(() => stopProcess(identity));
-    return report;
-  };
-  return { ...made, script, pidFile, services, run, restart };
-}
 
 test('recorded services are stopped, and unrecorded ones are listed', async (context) => {
   const { ledger, pidFile, services, run } = setUp(context);
@@ -134,6 +110,7 @@ test.for([
   [{ kinds: ['deamon'] }, /options\.kinds\[0\].*'daemon', 'proxy'/],
   [{ kinds: 'daemon' }, /options\.kinds/],
   [{ pids: [undefined] }, /options\.pids\[0\]/],
+  [{ tree: 'no' }, /options\.tree/],
   [{ gracePeriod: -1 }, /gracePeriod/],
 ])('a sweep refuses %j', async ([options, message], context) => {
   await expect(setUp(context).services.stop(options)).rejects.toThrow(message);
