@@ -12,6 +12,7 @@ import { ports } from './ports.js';
 import { runCommand } from './run.js';
 import { OWN_FAILURE } from './run-in-node.js';
 import { stop } from './stop.js';
+import { freePort, type PortFlags, parseAddress } from './stop-port.js';
 import { tree } from './tree.js';
 import {
   addProgram,
@@ -116,15 +117,27 @@ reporting(program, 'ports', 'list the ports that are listened on, and by whom', 
   parsePid,
 );
 
-reporting(program, 'stop', 'stop a process, and wait until it is gone', stop)
+reporting(
+  program,
+  'stop',
+  'stop a process, and wait until it is gone',
+  (pid: number | undefined, flags: PortFlags) =>
+    pid === undefined ? freePort(flags) : stop(pid, flags),
+)
   .argument('[pid]', 'the process to stop', parsePid)
-  .option('--port <port>', 'stop those that listen on it, and wait until it is free', parsePort)
+  .option('--port <port>', 'stop the TCP server on it, and wait until it is free', parsePort)
+  .option('--udp', 'with --port: UDP instead of TCP')
+  .option('--address <ip>', 'with --port: only on this address', parseAddress)
+  .option('--all', 'with --port: even if unrelated processes hold it')
   .option('--tree', 'stop its descendants too')
   .addOption(grace())
   .addOption(stopOrder())
   .addOption(dryRun())
   .hook('preAction', (command) => {
-    const hasPort = command.opts().port !== undefined;
+    const { port, udp, address, all } = command.opts();
+    const hasPort = port !== undefined;
+    if (!hasPort && (udp || address || all))
+      command.error('error: --udp, --address and --all need --port');
     if (command.args.length !== (hasPort ? 0 : 1))
       command.error('error: give either a pid or --port');
   });
