@@ -1,9 +1,9 @@
 import { resolve } from 'node:path';
-import { ProcguardError, quoted } from '../errors/index.js';
 import { identify, type ProcessIdentity } from '../identity/index.js';
 import { isAmong, isOrphan, joinHolders } from './holders.js';
 import { checkLaunch, launchDaemon, READY_TIMEOUT } from './launch.js';
 import { thisMachine } from './machine.js';
+import { unseenError } from './record.js';
 import { statusOf } from './status.js';
 import {
   copyIdentity,
@@ -54,12 +54,7 @@ function ifAlive(store: Store, record: LedgerRecord | undefined): LedgerRecord |
   if (!record) return undefined;
   const status = statusOf(record);
   if (status !== 'unknown') return status === 'same' ? record : undefined;
-  throw new ProcguardError(
-    'ERR_PROCGUARD_UNREADABLE',
-    `Cannot tell whether ${quoted(record.name)} (PID ${record.identity.pid}) is still running, ` +
-      'so another was not started. It cannot be read, or is in another sandbox, container or ' +
-      `machine. If it has ended, remove its record: ${store.fileOf(record.name)}`,
-  );
+  throw unseenError(store, record, 'another was not started');
 }
 
 /** The record with which no prune stops the process under the caller. The same object if it is so. */

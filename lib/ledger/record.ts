@@ -1,7 +1,9 @@
+import { ProcguardError, quoted } from '../errors/index.js';
 import { type ProcessIdentity, sameProcess } from '../identity/index.js';
 import { processInfo } from '../snapshot/index.js';
 import { joinHolders } from './holders.js';
 import { thisMachine } from './machine.js';
+import { statusOf } from './status.js';
 import { holderFields, LOCK_PATIENCE, type Store } from './store/index.js';
 import type { LedgerRecord } from './types.js';
 
@@ -13,20 +15,33 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
   return store.change(name, LOCK_PATIENCE, async (slot) => {
     // Throws rather than let a damaged or newer record be overwritten.
     const earlier = slot.read();
-    const isJoining = holders.length > 0 && earlier && sameProcess(identity, earlier.identity);
+    const isSame = earlier !== undefined && sameProcess(identity, earlier.identity);
+    if (earlier && !isSame && statusOf(earlier) === 'unknown') {
+      throw unseenError(store, earlier, 'its record was not replaced');
+    }
+    const present = isSame && holders.length > 0 ? earlier.holders : undefined;
     const record: LedgerRecord = {
       name,
       owner: store.owner,
       identity,
       command,
       tags,
-      ...holderFields(joinHolders((isJoining && earlier.holders) || [], holders)),
+      ...holderFields(joinHolders(present ?? [], holders)),
       ...thisMachine(),
       recordedAt: new Date().toISOString(),
     };
     await slot.write(record);
     return record;
   });
+}
+
+export function unseenError(store: Store, record: LedgerRecord, consequence: string) {
+  return new ProcguardError(
+    'ERR_PROCGUARD_UNREADABLE',
+    `Cannot tell whether ${quoted(record.name)} (PID ${record.identity.pid}) is still running, ` +
+      `so ${consequence}. It cannot be read, or is in another sandbox, container or machine. ` +
+      `If it has ended, remove its record: ${store.fileOf(record.name)}`,
+  );
 }
 
 async function commandOf(identity: ProcessIdentity): Promise<string[]> {

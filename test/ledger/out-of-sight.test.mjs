@@ -19,12 +19,13 @@ function editRecord({ dir, owner }, name, change) {
   writeFileSync(file, JSON.stringify({ ...record, ...change }));
 }
 
-async function tryToForget({ openLedger, codeOf, input }) {
+async function tryToForget({ openLedger, identify, codeOf, input }) {
   const ledger = openLedger({ dir: input, owner: 'project' });
   const { dropped, failures } = await ledger.prune();
   return {
     prune: [dropped.length, failures.length],
     ensure: await codeOf(() => ledger.ensure('web', { file: 'sleep', args: ['100'] })),
+    record: await codeOf(() => ledger.record('web', identify(process.pid))),
     survivors: (await ledger.stop()).survivors.length,
     statuses: (await ledger.list()).map(({ status }) => status),
   };
@@ -33,6 +34,7 @@ async function tryToForget({ openLedger, codeOf, input }) {
 const KEPT = {
   prune: [0, 1],
   ensure: 'ERR_PROCGUARD_UNREADABLE',
+  record: 'ERR_PROCGUARD_UNREADABLE',
   survivors: 1,
   statuses: ['unknown'],
 };
