@@ -113,7 +113,7 @@ test.for([
   ['a partial holder', ['web', self, { holder: { pid: 5 } }], /holder/],
   ['a bare pid among holders', ['web', self, { holder: [self, 5] }], /holder\[1\]/],
   ['a number as a tag', ['web', self, { tags: { port: 80 } }], /options\.tags\.port/],
-  ['a Map of tags', ['web', self, { tags: new Map([['a', 'b']]) }], /plain object/],
+  ['a Map of tags', ['web', self, { tags: new Map([['a', 'b']]) }], /named fields/],
   ['too many tags', ['web', self, { tags: manyTags(1001, '') }], /more than 1000/],
   ['too much in all', ['web', self, { tags: manyTags(300, 'x'.repeat(30_000)) }], /8388608 bytes/],
 ])('%s is refused, and nothing changes', async ([, args, message], context) => {

@@ -33,8 +33,6 @@ export function copyStrings(argument: string, value: unknown): string[] {
 
 export function copyTags(argument: string, tags: unknown): Record<string, string> {
   checkObject(argument, tags);
-  // A Map would otherwise be written as no tags at all.
-  if (Symbol.iterator in tags) throw invalidType(argument, 'a plain object', tags);
   const entries = Object.entries(tags);
   if (entries.length > MAX_TAGS) {
     throw invalidValue(argument, `cannot have more than ${MAX_TAGS} entries`, entries.length);
