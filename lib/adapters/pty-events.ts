@@ -2,6 +2,7 @@ import { StringDecoder } from 'node:string_decoder';
 import type { NativeTreeEvent } from '../binding/index.js';
 import type { CaptureSink, Ending } from '../capture/index.js';
 import { checkFunction } from '../errors/index.js';
+import { nextTick } from '../runtime/index.js';
 import type { IEvent } from './pty-types.js';
 
 class Emitter<T> {
@@ -20,7 +21,7 @@ class Emitter<T> {
         listener(event);
       } catch (error) {
         // It is uncaught, as under node-pty, and no reason to stop the command.
-        process.nextTick(() => {
+        nextTick(() => {
           throw error;
         });
       }
@@ -59,7 +60,7 @@ export class PtyEvents implements CaptureSink {
     this.ending = ending;
     const { error } = ending;
     // A start fails before the caller has had the chance to listen.
-    process.nextTick(() => {
+    nextTick(() => {
       if (error) this.output(1, Buffer.from(`${error.message}\r\n`));
       this.exit.emit(this.#status);
     });

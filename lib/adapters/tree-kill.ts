@@ -1,4 +1,5 @@
 import { checkFunction, checkPid } from '../errors/index.js';
+import { nextTick } from '../runtime/index.js';
 import { signalNumber, signalTreeOf } from '../signal/index.js';
 
 type Pid = number | string;
@@ -16,10 +17,10 @@ function treeKill(pid: Pid, second?: Signal | Callback, third?: Callback): void 
   if (callback) checkFunction('callback', callback);
   try {
     sync(pid, signal);
-    if (callback) process.nextTick(callback);
+    if (callback) nextTick(callback);
   } catch (error) {
     if (!callback) throw error;
-    process.nextTick(callback, error);
+    nextTick(callback, error);
   }
 }
 

@@ -1,5 +1,5 @@
-import { readFileSync, statSync } from 'node:fs';
 import type { ProcguardError } from '../errors/index.js';
+import { readFileSync, statSync } from '../runtime/index.js';
 import { isShortage, noKeeper } from './load-errors.js';
 import { keeperName } from './locations.js';
 import { isRunnable, privateCopy, restoreRunBit } from './runnable.js';

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ProcguardError } from '../errors/index.js';
+import { readFileSync } from '../runtime/index.js';
 import { addonName, keeperName, usesMusl } from './locations.js';
 
 export interface Attempt {

@@ -1,7 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { join, toNamespacedPath } from 'node:path';
 import { ProcguardError } from '../errors/index.js';
-import { setImmediate } from '../runtime/index.js';
+import { existsSync, readFileSync, setImmediate } from '../runtime/index.js';
 import type { Addon } from './addon.js';
 import { HeldKeeper } from './held-keeper.js';
 import { type Attempt, isShortage, noAddon } from './load-errors.js';

@@ -1,6 +1,7 @@
 // Where the addon and the keeper may be. They are always in one directory.
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+
 import { dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync, realpathSync } from '../runtime/index.js';
 
 export const addonName = 'procguard.node';
 export const keeperName = `procguard-keeper${process.platform === 'win32' ? '.exe' : ''}`;

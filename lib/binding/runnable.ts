@@ -1,9 +1,11 @@
 // Installers drop run bits, and packages end up on read-only and noexec mounts.
+
+import { dirname, isAbsolute, join } from 'node:path';
 import {
   accessSync,
   chmodSync,
-  constants,
   existsSync,
+  fileConstants,
   lstatSync,
   mkdirSync,
   readFileSync,
@@ -11,14 +13,13 @@ import {
   rmSync,
   statSync,
   writeFileSync,
-} from 'node:fs';
-import { dirname, isAbsolute, join } from 'node:path';
+} from '../runtime/index.js';
 import { isInArchive } from './locations.js';
 
 /** False on a noexec mount too. */
 export function isRunnable(file: string): boolean {
   try {
-    accessSync(file, constants.X_OK);
+    accessSync(file, fileConstants.X_OK);
     return !isInArchive(file);
   } catch {
     return false;

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { identify, type ProcessIdentity } from '../identity/index.js';
+import { wallClock } from '../runtime/index.js';
 import { isAmong, isOrphan, joinHolders } from './holders.js';
 import { checkLaunch, launchDaemon, READY_TIMEOUT } from './launch.js';
 import { thisMachine } from './machine.js';
@@ -40,7 +41,7 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
         tags,
         ...holderFields(joinHolders([], holders)),
         ...thisMachine(),
-        recordedAt: new Date().toISOString(),
+        recordedAt: new Date(wallClock()).toISOString(),
         cwd,
         log,
       };

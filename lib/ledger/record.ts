@@ -1,5 +1,6 @@
 import { ProcguardError, quoted } from '../errors/index.js';
 import { type ProcessIdentity, sameProcess } from '../identity/index.js';
+import { wallClock } from '../runtime/index.js';
 import { processInfo } from '../snapshot/index.js';
 import { joinHolders } from './holders.js';
 import { thisMachine } from './machine.js';
@@ -28,7 +29,7 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
       tags,
       ...holderFields(joinHolders(present ?? [], holders)),
       ...thisMachine(),
-      recordedAt: new Date().toISOString(),
+      recordedAt: new Date(wallClock()).toISOString(),
     };
     await slot.write(record);
     return record;

@@ -1,6 +1,6 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { Command } from '../request/index.js';
+import { existsSync, readFileSync, statSync } from '../runtime/index.js';
 import { packagedFile, quoteOption } from './flags.js';
 
 const VARIABLE = 'NODE_OPTIONS=';

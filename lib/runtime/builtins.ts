@@ -1,16 +1,17 @@
 // Loaded on first use: together they cost several times what the rest of the import does.
 import { isRealNode } from './host.js';
+import { unmocked } from './originals.js';
 
 export function childProcess(): typeof import('node:child_process') {
-  return require('node:child_process');
+  return unmocked('node:child_process') ?? require('node:child_process');
 }
 
 export function net(): typeof import('node:net') {
-  return require('node:net');
+  return unmocked('node:net') ?? require('node:net');
 }
 
 export function tty(): typeof import('node:tty') {
-  return require('node:tty');
+  return unmocked('node:tty') ?? require('node:tty');
 }
 
 function unloadedClass(): void {}

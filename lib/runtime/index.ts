@@ -1,6 +1,7 @@
 export * from './builtins.js';
 export * from './child-context.js';
 export * from './child-handle.js';
+export * from './files.js';
 export * from './host.js';
 export * from './interception.js';
 export * from './node-internals.js';

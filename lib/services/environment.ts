@@ -1,8 +1,9 @@
 // A service's environment may hold secrets. It is read just before the stop and kept here, where
 // neither the disk nor anything that prints a sweep can reach it.
+
 import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { checkIdentity, type ProcessIdentity } from '../identity/index.js';
+import { readFileSync } from '../runtime/index.js';
 import { startingBlockSizes } from './starting-blocks.js';
 import type { Service } from './types.js';
 

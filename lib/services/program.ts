@@ -1,7 +1,7 @@
-import { existsSync, readlinkSync } from 'node:fs';
 import { basename, isAbsolute, resolve } from 'node:path';
 import { installedPath, type ProcessIdentity, samePath, sameProcess } from '../identity/index.js';
 import type { LedgerRecord } from '../ledger/index.js';
+import { existsSync, readlinkSync } from '../runtime/index.js';
 import { resolveLinks } from '../snapshot/index.js';
 import type { Application } from './application.js';
 import { scriptIndex } from './node-arguments.js';

@@ -1,4 +1,3 @@
-import { existsSync } from 'node:fs';
 import { checkObject, invalidType } from '../errors/index.js';
 import { type ProcessIdentity, sameProcess } from '../identity/index.js';
 import {
@@ -10,6 +9,7 @@ import {
   reasonOf,
   statusOf,
 } from '../ledger/index.js';
+import { existsSync } from '../runtime/index.js';
 import { type Application, accepts, kindsNamed } from './application.js';
 import { environmentOf } from './environment.js';
 import { restartSummary } from './summary.js';

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync } from '../runtime/index.js';
 
 // As proc(5) numbers them.
 const FIELD_AFTER_NAME = 3;

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
+import { existsSync } from '../runtime/index.js';
 import { startingBlockSizes } from './starting-blocks.js';
 
 /**

@@ -1,4 +1,3 @@
-import { realpathSync, statSync } from 'node:fs';
 import { basename, dirname, isAbsolute, join } from 'node:path';
 import { Detail, type ProcessRow, readRows, readRowsSync } from '../binding/index.js';
 import {
@@ -11,6 +10,7 @@ import {
 } from '../errors/index.js';
 import { installedPath, samePath } from '../identity/index.js';
 import type { OptionalMethod } from '../runtime/index.js';
+import { realpathSync, statSync } from '../runtime/index.js';
 import { checkPort, ownersOf } from './ports.js';
 import { type ProcessInfo, toProcessInfo } from './process-info.js';
 import { protectedAmong } from './protected.js';

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NativeTreeEvent } from '../binding/index.js';
-import { afterPoll, clearTimeout, now, setTimeout } from '../runtime/index.js';
+import { afterPoll, clearTimeout, nextTick, now, setTimeout } from '../runtime/index.js';
 import { stopChild } from './guarded-child.js';
 
 /**
@@ -35,7 +35,7 @@ export class ChildLimits {
     this.#terms = terms;
     const { signal, onExecTimeout } = terms;
     if (onExecTimeout) child.once('close', () => this.#endTimeout());
-    if (signal?.aborted) process.nextTick(this.#abort);
+    if (signal?.aborted) nextTick(this.#abort);
     else signal?.addEventListener('abort', this.#abort, { once: true });
   }
 

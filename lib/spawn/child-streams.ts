@@ -1,9 +1,8 @@
 import type { ChildProcess } from 'node:child_process';
-import { closeSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import type { NativeStarted } from '../binding/index.js';
 import { isPipe } from '../request/index.js';
-import { countClose, expectClose, isLent, net } from '../runtime/index.js';
+import { closeSync, countClose, expectClose, isLent, net } from '../runtime/index.js';
 
 type Pipes = NativeStarted['pipes'];
 

@@ -14,6 +14,7 @@ import {
   countClose,
   isRealNode,
   isSocket,
+  nextTick,
 } from '../runtime/index.js';
 import { type ChildPlan, fallsBackToNode, spawnError, start } from '../start/index.js';
 import { attachStreams, closeLentOutputs, discardStreams, drainStreams } from './child-streams.js';
@@ -86,7 +87,7 @@ function attach(child: ChildProcess, plan: ChildPlan, pipes: NativeStarted['pipe
     attachNodeParts(child, plan.entries, channel as number | undefined, plan.serialization);
     if (channel !== undefined && process.platform === 'win32') refuseSendingHandles(child);
   } else {
-    process.nextTick(() => child.emit('spawn'));
+    nextTick(() => child.emit('spawn'));
   }
   if (!isRealNode()) closeLentOutputs(plan.entries);
   attachStreams(child, plan.slots, pipes);
@@ -97,7 +98,7 @@ function fail(child: ChildProcess, plan: ChildPlan, failure: NativeFailure): voi
   if (!EMITTED.includes(error.code as string)) {
     throw error instanceof ProcguardError ? error : Object.assign(error, { syscall: 'spawn' });
   }
-  process.nextTick(() => finish(child, { code: failure.errno, signal: null }, error));
+  nextTick(() => finish(child, { code: failure.errno, signal: null }, error));
   if (NO_STDIO.includes(error.code as string)) return;
   attachStreams(child, plan.slots, []);
   if (plan.slots.includes(Slot.ipc)) Object.assign(child, { send: sendToNobody, disconnect() {} });
@@ -107,7 +108,7 @@ function fail(child: ChildProcess, plan: ChildPlan, failure: NativeFailure): voi
 function sendToNobody(...parameters: unknown[]): boolean {
   const callback = parameters.at(-1);
   if (typeof callback === 'function') {
-    process.nextTick(callback, withCode(new Error('Channel closed'), 'ERR_IPC_CHANNEL_CLOSED'));
+    nextTick(callback, withCode(new Error('Channel closed'), 'ERR_IPC_CHANNEL_CLOSED'));
   }
   return false;
 }
@@ -117,6 +118,6 @@ function finish(child: ChildProcess, { code, signal }: ExitStatus, error?: Error
   child.stdin?.destroy();
   if (error) child.emit('error', error);
   else child.emit('exit', code, signal);
-  process.nextTick(drainStreams, child);
+  nextTick(drainStreams, child);
   countClose(child);
 }

@@ -1,17 +1,18 @@
 // The kernel answers a failed exec with a bare code, and ENOENT may be about another file than the
 // one that was named. This looks at the file, and says only what it sees there.
-import {
-  accessSync,
-  closeSync,
-  constants,
-  openSync,
-  readSync,
-  type Stats,
-  statSync,
-} from 'node:fs';
+
+import type { Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { quoted } from '../errors/index.js';
 import type { Command } from '../request/index.js';
+import {
+  accessSync,
+  closeSync,
+  fileConstants,
+  openSync,
+  readSync,
+  statSync,
+} from '../runtime/index.js';
 
 const HEAD_SIZE = 4096;
 const ELF = '\x7fELF';
@@ -91,7 +92,7 @@ function locate(
 
 function isExecutable(path: string): boolean {
   try {
-    accessSync(path, constants.X_OK);
+    accessSync(path, fileConstants.X_OK);
     return true;
   } catch {
     return false;
@@ -102,7 +103,7 @@ function isExecutable(path: string): boolean {
 function readHead(path: string): string {
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    descriptor = openSync(path, fileConstants.O_RDONLY | fileConstants.O_NONBLOCK);
     const head = Buffer.alloc(HEAD_SIZE);
     return head.toString('latin1', 0, readSync(descriptor, head));
   } catch {

@@ -9,7 +9,7 @@ import { join } from 'node:path';
 import { isMainThread } from 'node:worker_threads';
 import { ProcguardError } from '../../errors/index.js';
 import { checkIdentity, identify, type ProcessIdentity } from '../../identity/index.js';
-import { clearInterval, now, setInterval } from '../../runtime/index.js';
+import { clearInterval, now, setInterval, wallClock } from '../../runtime/index.js';
 import { unlessMissing } from '../failures.js';
 import { delay } from '../pacing.js';
 import { digest } from './digest.js';
@@ -21,9 +21,6 @@ const CLAIM = /^[0-9a-f]+\.([1-9]\d{0,9})\.((?:[0-9a-f]{2})+)\.([0-9a-f]+)\.(mai
 const LEASE = 15_000;
 const RENEWAL = 2000;
 const LONGEST_PAUSE = 100;
-
-// Taken at load, like the timers: under a test's fake date every lease would look expired.
-const wallClock = Date.now;
 
 export interface Lock {
   directory: string;

@@ -1,6 +1,6 @@
-import { readFileSync } from 'node:fs';
 import { win32 } from 'node:path';
 import { invalidValue } from '../../errors/index.js';
+import { readFileSync } from '../../runtime/index.js';
 import { hostVariable } from './environment.js';
 import { enclose, quoteArgument } from './quoting.js';
 

@@ -1,5 +1,5 @@
-import { lstatSync, statSync } from 'node:fs';
 import { win32 } from 'node:path';
+import { lstatSync, statSync } from '../../runtime/index.js';
 import { hostVariable, variable } from './environment.js';
 
 const BINARIES = ['.com', '.exe'];

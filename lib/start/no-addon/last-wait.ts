@@ -1,6 +1,5 @@
 // With no addon, a host that ends waits for its groups in JavaScript, and its event loop is over.
-import { readdirSync, readFileSync } from 'node:fs';
-import { now } from '../../runtime/index.js';
+import { now, readdirSync, readFileSync } from '../../runtime/index.js';
 
 /** As in native/posix/host_exit/last_wait.h. */
 const LONGEST_LAST_WAIT = 5000;

@@ -1,0 +1,22 @@
+import { unmocked } from './originals.js';
+
+/** The file system that the kernel sees: our binaries, /proc, descriptors, and programs to be run. */
+export const {
+  accessSync,
+  chmodSync,
+  closeSync,
+  constants: fileConstants,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  readSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+}: typeof import('node:fs') = unmocked('node:fs') ?? require('node:fs');
