@@ -10,6 +10,7 @@ import {
   quoted,
 } from '../errors/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
+import { undecorated, wholeLines } from '../output/index.js';
 import { type GuardedChild, spawn } from '../spawn/index.js';
 import { ledgerError, reasonOf } from './failures.js';
 import { delay } from './pacing.js';
@@ -133,5 +134,6 @@ function lastOutput({ descriptor, start }: Log): string {
   if (size <= start) return '';
   const bytes = Buffer.alloc(Math.min(size - start, QUOTED_LOG_BYTES));
   const length = readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
-  return bytes.toString('utf8', 0, length).trim();
+  const text = bytes.toString('utf8', 0, length);
+  return undecorated(size - start > length ? wholeLines(text) : text).trim();
 }

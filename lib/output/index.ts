@@ -1,5 +1,5 @@
 export { isText, type OutputEncoding } from './encodings.js';
-export * from './one-line.js';
 export * from './outputs.js';
 export * from './plain-text.js';
+export * from './quotes.js';
 export * from './store.js';

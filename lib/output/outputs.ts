@@ -1,4 +1,5 @@
 import { asString, isText, type OutputEncoding, withWholeEnd } from './encodings.js';
+import { wholeLines } from './quotes.js';
 import { type Omission, OutputStore } from './store.js';
 
 export type OutputStream = 'stdout' | 'stderr';
@@ -61,14 +62,14 @@ export class Outputs {
     return kept;
   }
 
-  /** For a message. A line that lacks its start is left out: it may begin inside an escape sequence. */
+  /** For a message to quote from. */
   lastLines(stream: OutputStream): string {
     const store = this[stream];
     const encoding = isText(this.#encoding) ? this.#encoding : 'utf8';
     const from = Math.max(0, store.end - LAST_LINES_SIZE);
     // An odd cursor would shift all of UTF-16.
     const { text, missedBytes } = store.read(from - (from % 2), encoding);
-    return from + missedBytes > 0 ? text.replace(/^[^\r\n]*/, '') : text;
+    return from + missedBytes > 0 ? wholeLines(text) : text;
   }
 
   release(): void {

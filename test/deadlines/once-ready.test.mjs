@@ -42,7 +42,7 @@ describe.for(sample(product(['run', 'runSync'], ['tree', 'group'])))(
       const result = await resultOf(`yes | head -n 50000; ${trickle}; exec yes`, options);
       expect(result).toMatchObject({
         outcome: 'timeout',
-        stdout: expect.stringMatching(/^[y\n]{8}$/),
+        stdout: expect.stringMatching(/^[y\n]{4}\n\[\.\.\. \d+ bytes omitted \.\.\.]\n[y\n]{4}$/),
       });
       expect(result.droppedBytes).toBeGreaterThan(2 ** 16);
     });

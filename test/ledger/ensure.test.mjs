@@ -52,6 +52,13 @@ test.for([
   expect((await ledger.ensure('web', launch)).action).toBe('started');
 });
 
+test('the end of a log is quoted in whole lines, without escape sequences', async (context) => {
+  const { ledger } = setUp(context);
+  const log = `${'\x1b[31mx\x1b[0m'.repeat(200)}\n\x1b[1mno\u202e port\x1b[0m`;
+  const launch = { file: 'printf', args: ['%s', log], ready: () => false };
+  await expect(ledger.ensure('web', launch)).rejects.toThrow(/ends: "no port"$/);
+});
+
 test('an early exit is told with the output, and takes its children along', async (context) => {
   const { ledger, launch, starts } = setUp(context);
   const program = `
