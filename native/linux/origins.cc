@@ -1,8 +1,11 @@
 #include "posix/kernel/origins.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 
 #include "linux/proc_files.h"
+#include "linux/process_reader.h"
 #include "os/process_table.h"
 
 namespace procguard::posix {
@@ -17,8 +20,20 @@ os::Result<std::vector<Sighting>> listStartedSince(uint64_t startTime) {
   return sightings;
 }
 
-os::Result<std::vector<os::ProcessRow>> listGroupAndInit(os::Pid) {
-  return os::listProcesses(os::Detail::Basic);
+os::Result<std::vector<os::ProcessRow>> listGroupAndInit(os::Pid group) {
+  const auto reader = procfs::ProcessReader::open();
+  if (!reader) return reader.error();
+  const auto pids = procfs::listPids();
+  if (!pids) return pids.error();
+  std::vector<os::ProcessRow> rows;
+  for (const os::Pid pid : *pids) {
+    // Far cheaper than reading it. Whoever cannot be asked is read.
+    const os::Pid itsGroup = getpgid(pid);
+    if (itsGroup >= 0 && itsGroup != group && pid != 1) continue;
+    if (const auto read = reader->readInto(rows, pid, os::Detail::Basic); !read)
+      return read.error();
+  }
+  return rows;
 }
 
 std::optional<bool> findInEnvironment(os::Pid pid, std::string_view entry) {
