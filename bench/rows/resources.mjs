@@ -1,11 +1,18 @@
 import { readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
-import { processInfo, run, spawn } from 'procguard';
-import { hog, listenTo, MIB } from '../../test/resources/hog.mjs';
+import { processInfo, run, spawn, startJob } from 'procguard';
+import { hog, listenTo, MIB, script } from '../../test/resources/hog.mjs';
 
-export default async () => [await overshoot(), await watching()];
+const BUILD = 'for i in 1 2 3 4; do while :; do $0 hold=150 burn=300; done & done; wait';
 
-// The peak of a single process is the kernel's own figure, taken at its death.
+export default async () => [
+  await overshoot(),
+  await watchingCaps(),
+  await watchingPeak('four busy steps of 150 MiB', script(BUILD)),
+  await watchingPeak('an idle tree of 100', hog('fork=99 stay')),
+];
+
+// The peak of a single process comes from the kernel's figure, taken at its death.
 async function overshoot() {
   const excesses = [];
   // The caps differ, so that the looks fall differently.
@@ -17,25 +24,27 @@ async function overshoot() {
   return { name, ours: Math.max(...excesses), peer: 50, peerName: 'allowed', aim: 1, unit: 'MiB' };
 }
 
-async function watching() {
-  const seconds = 5;
+async function watchingCaps() {
   const resources = { memoryBytes: 1024 * MIB, processes: 200, cpuMs: 60_000 };
   const tree = spawn(...hog('fork=99 say stay'), { resources });
+  await listenTo(tree)(100);
+  return { ...(await costOfWatching(tree, 'a capped, idle tree of 100')), aim: 0.01 };
+}
+
+async function watchingPeak(what, command) {
+  return { ...(await costOfWatching(startJob(...command), `the peak of ${what}`)), aim: 0.005 };
+}
+
+async function costOfWatching(tree, what) {
+  const seconds = 5;
   try {
-    await listenTo(tree)(100);
     const keeper = (await processInfo(tree.pid)).ppid;
     const spentMs = () => readFileSync(`/proc/${keeper}/schedstat`, 'latin1').split(' ')[0] / 1e6;
     await delay(1000);
     const before = spentMs();
     await delay(seconds * 1000);
-    const name = 'CPU time a second to watch a capped, idle tree of 100';
-    return {
-      name,
-      ours: (spentMs() - before) / seconds,
-      peer: 1000,
-      peerName: 'a core',
-      aim: 0.01,
-    };
+    const ours = (spentMs() - before) / seconds;
+    return { name: `CPU time a second to watch ${what}`, ours, peer: 1000, peerName: 'a core' };
   } finally {
     await tree.stop();
   }

@@ -47,7 +47,8 @@ os::Result<ProcessUsage> readProcessUsage(const os::ProcessRef& process) {
   return ProcessUsage{
       .ownCpu = fromMachTicks(info->ri_user_time + info->ri_system_time),
       .reapedCpu = fromMachTicks(info->ri_child_user_time + info->ri_child_system_time),
-      .memoryBytes = info->ri_phys_footprint};
+      .mostBytes = info->ri_phys_footprint,
+      .anonymousBytes = info->ri_phys_footprint};
 }
 
 // Only a subreaper asks, and macOS has none.
@@ -57,10 +58,15 @@ ExitedUsage usageOfReapedChildren() {
 
 // XNU divides no page among its users. The footprint comes closest: it leaves out mapped files, and
 // the pages that a child inherited until it touches them.
-os::Result<uint64_t> readMemoryShare(const os::ProcessRef& process) {
+os::Result<MemoryShare> readMemoryShare(const os::ProcessRef& process) {
   const auto usage = readProcessUsage(process);
   if (!usage) return usage.error();
-  return usage->memoryBytes;
+  return MemoryShare{.anonymousBytes = usage->anonymousBytes};
+}
+
+// A footprint does not tell shared memory apart.
+uint64_t readDistinctSharedBytes(std::span<const os::ProcessRef>) {
+  return 0;
 }
 
 // The kernel hands a parent the CPU time of those that it reaps, but shows nobody their peak.
@@ -69,9 +75,11 @@ ExitedUsage usageOfZombie(os::Pid child) {
   if (!holder || !holder->exited) return {};
   const auto info = readResourceUsage(child);
   if (!info) return {};
-  return {darwin::ticksToMs(info->ri_user_time + info->ri_system_time + info->ri_child_user_time +
-                            info->ri_child_system_time),
-          info->ri_lifetime_max_phys_footprint};
+  // This peak has no mapped files in it, so all of it is vouched for.
+  return {.cpuMs = darwin::ticksToMs(info->ri_user_time + info->ri_system_time +
+                                     info->ri_child_user_time + info->ri_child_system_time),
+          .peakResidentBytes = info->ri_lifetime_max_phys_footprint,
+          .faultedBytes = info->ri_lifetime_max_phys_footprint};
 }
 
 }  // namespace procguard::posix

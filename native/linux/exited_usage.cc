@@ -13,7 +13,9 @@ namespace {
 ExitedUsage toExitedUsage(const rusage& usage) {
   const auto seconds = static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec);
   const auto micros = static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec);
-  return {seconds * 1000 + micros / 1000, static_cast<uint64_t>(usage.ru_maxrss) * 1024};
+  return {.cpuMs = seconds * 1000 + micros / 1000,
+          .peakResidentBytes = static_cast<uint64_t>(usage.ru_maxrss) * 1024,
+          .faultedBytes = static_cast<uint64_t>(usage.ru_minflt + usage.ru_majflt) * getpagesize()};
 }
 
 // getrusage would also count what our own parent held when it started us.
@@ -40,7 +42,7 @@ ExitedUsage usageOfZombie(os::Pid child) {
   if (syscall(SYS_waitid, P_PID, child, &info, WEXITED | WNOHANG | WNOWAIT, &usage) != 0) return {};
   ExitedUsage exited = toExitedUsage(usage);
   // Until its exec a child has our memory, and that stays in its peak.
-  if (info.si_pid == 0 || exited.peakMemoryBytes <= ownPeakBytes()) exited.peakMemoryBytes = 0;
+  if (info.si_pid == 0 || exited.peakResidentBytes <= ownPeakBytes()) exited.peakResidentBytes = 0;
   return exited;
 }
 

@@ -13,6 +13,7 @@ using text::takeWord;
 
 constexpr size_t kNotFound = std::string_view::npos;
 constexpr uint64_t kExitingFlag = 0x4;
+constexpr uint64_t kForkedWithoutExecFlag = 0x40;
 constexpr uint64_t kSignaledFlag = 0x400;
 constexpr uint64_t kKernelThreadFlag = 0x200000;
 
@@ -24,7 +25,9 @@ enum Field : uint8_t {
   kSession = 6,
   kFlags = 9,
   kMinorFaults = 10,
+  kReapedMinorFaults = 11,
   kMajorFaults = 12,
+  kReapedMajorFaults = 13,
   kUserTime = 14,
   kSystemTime = 15,
   kReapedUserTime = 16,
@@ -79,6 +82,7 @@ std::optional<Stat> parseStat(std::string_view text) {
             .startTicks = count(kStartTime),
             .rssPages = count(kRss),
             .pageFaults = count(kMinorFaults) + count(kMajorFaults),
+            .reapedPageFaults = count(kReapedMinorFaults) + count(kReapedMajorFaults),
             .pendingSignals = count(kPending),
             .ignoredSignals = count(kIgnored),
             .caughtSignals = count(kCaught)};
@@ -92,6 +96,7 @@ std::optional<Stat> parseStat(std::string_view text) {
   stat.name = text.substr(open + 1, close - open - 1);
   stat.state = toState(fields[kState][0], stat.threads);
   stat.kernelThread = (flags & kKernelThreadFlag) != 0;
+  stat.forkedWithoutExec = (flags & kForkedWithoutExecFlag) != 0;
   stat.waitsForDisk = fields[kState][0] == 'D';
   stat.diesOfSignal = (flags & kSignaledFlag) != 0;
   stat.exiting = (flags & kExitingFlag) != 0;

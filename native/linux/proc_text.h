@@ -26,11 +26,13 @@ struct Stat {
   uint64_t startTicks = 0;
   uint64_t rssPages = 0;
   uint64_t pageFaults = 0;
+  uint64_t reapedPageFaults = 0;
   // A bit for each of the signals 1 to 31. Pending ones are those of the first thread.
   uint64_t pendingSignals = 0;
   uint64_t ignoredSignals = 0;
   uint64_t caughtSignals = 0;
   bool kernelThread = false;
+  bool forkedWithoutExec = false;
   bool waitsForDisk = false;
   // It has taken a fatal signal, which ends all of its threads.
   bool diesOfSignal = false;

@@ -1,11 +1,12 @@
 #include "posix/kernel/process_usage.h"
 
+#include <algorithm>
 #include <ctime>
 
-#include "linux/proc_lines.h"
+#include "common/amount_over.h"
+#include "linux/memory_files.h"
+#include "linux/proc_files.h"
 #include "linux/start_clock.h"
-#include "linux/text_fields.h"
-#include "linux/usage_text.h"
 #include "os/features.h"
 
 namespace procguard::posix {
@@ -38,21 +39,33 @@ os::Result<UsageStat> readLiveStat(const os::ProcessRef& process) {
   auto live = readUsageStat(process);
   if (!live) return live;
   if (live->stat.state == os::ProcessState::Zombie) return kHasExited;
-  if (live->stat.exiting && live->stat.threads > 1) {
+  if (live->stat.exiting && live->stat.threads > 1)
     live->thread = procfs::newestThreadOf(process.pid);
-    procfs::StatBuffer buffer;
-    const auto other = procfs::readStart(
-        procfs::Path("/proc/", process.pid, "/task/", live->thread, "/stat").get(), buffer);
-    if (const auto seen = procfs::parseStat(other ? *other : ""))
-      live->stat.rssPages = seen->rssPages;
-  }
   return live;
 }
 
+bool liesBetween(uint64_t value, uint64_t one, uint64_t other) {
+  return std::min(one, other) <= value && value <= std::max(one, other);
+}
+
+// A real fork starts without its parent's mapped files, so their resident sizes differ.
+bool hasSizesOfParent(os::Pid child, os::Pid parent) {
+  // The parent's other threads may be changing them.
+  const auto before = procfs::readSizes(child, child);
+  const auto parents = procfs::readSizes(parent, parent);
+  const auto after = procfs::readSizes(child, child);
+  return before && parents && after &&
+         liesBetween(parents->mapped, before->mapped, after->mapped) &&
+         liesBetween(parents->resident, before->resident, after->resident);
+}
+
 // Between vfork and exec a child shows all of its parent's memory as its own.
-bool borrowsMemory(os::Pid child, os::Pid parent) {
+bool borrowsMemory(const procfs::Stat& child) {
+  if (!child.forkedWithoutExec) return false;
   constexpr int kCompareMemory = 1;
-  return syscall(SYS_kcmp, child, parent, kCompareMemory, 0, 0) == 0;
+  const long order = syscall(SYS_kcmp, child.id, child.ppid, kCompareMemory, 0, 0);
+  // Docker's default seccomp profile denies the call.
+  return order < 0 ? hasSizesOfParent(child.id, child.ppid) : order == 0;
 }
 
 CpuTime fromTicks(uint64_t ticks) {
@@ -81,29 +94,38 @@ os::Result<ProcessUsage> readProcessUsage(const os::ProcessRef& process) {
   const auto exactCpu = peekOwnCpu(process.pid);
   const auto live = readLiveStat(process);
   if (!live) return live.error();
+  const auto sizes = procfs::readSizes(process.pid, live->thread);
+  if (!sizes) {
+    const auto again = readLiveStat(process);
+    return again ? sizes.error() : again.error();
+  }
   return ProcessUsage{.ownCpu = exactCpu.value_or(fromTicks(live->stat.cpuTicks)),
                       .reapedCpu = fromTicks(live->stat.reapedCpuTicks),
-                      .memoryBytes = live->stat.rssPages * getpagesize(),
-                      .faultedBytes = live->stat.pageFaults * getpagesize()};
+                      .mostBytes = amountOver(sizes->resident, sizes->file),
+                      .anonymousBytes = sizes->anonymous,
+                      .sharedBytes = sizes->shared,
+                      .fileBytes = sizes->file,
+                      .faultedBytes = live->stat.pageFaults * getpagesize(),
+                      .reapedFaultedBytes = live->stat.reapedPageFaults * getpagesize(),
+                      .isFork = live->stat.forkedWithoutExec};
 }
 
-os::Result<uint64_t> readMemoryShare(const os::ProcessRef& process) {
+os::Result<MemoryShare> readMemoryShare(const os::ProcessRef& process) {
   const auto live = readLiveStat(process);
   if (!live) return live.error();
-  if (borrowsMemory(process.pid, live->stat.ppid)) return uint64_t{0};
-  uint64_t bytes = 0;
-  const auto sum = [&](const char* file) {
-    return procfs::forEachLineIn(
-        procfs::Path("/proc/", process.pid, "/task/", live->thread, file).get(),
-        [&](std::string_view line) { bytes += procfs::parseShare(line); });
-  };
-  // The summary came with Linux 4.14.
-  os::Status summed = os::isDisabled("smaps-rollup") ? os::Error{-ENOENT} : sum("/smaps_rollup");
-  if (!summed && summed.error().code == -ENOENT) summed = sum("/smaps");
+  if (borrowsMemory(live->stat)) return MemoryShare{};
+  const auto share = procfs::readShare(process.pid, live->thread);
   // If it has exited meanwhile, its share has gone to others.
   if (const auto after = readLiveStat(process); !after) return after.error();
-  if (!summed) return summed.error();
-  return bytes;
+  return share;
+}
+
+uint64_t readDistinctSharedBytes(std::span<const os::ProcessRef> processes) {
+  procfs::SharedPages pages;
+  for (const os::ProcessRef& process : processes) {
+    if (const auto live = readLiveStat(process)) pages.addThoseOf(process.pid, live->thread);
+  }
+  return pages.bytes();
 }
 
 }  // namespace procguard::posix

@@ -15,11 +15,4 @@ Writes parseWrites(std::string_view io) {
   return writes;
 }
 
-uint64_t parseShare(std::string_view line) {
-  uint64_t kibibytes = 0;
-  if (text::takeWord(line) != "Pss:" || !text::parseNumber(text::takeWord(line), kibibytes))
-    return 0;
-  return kibibytes * 1024;
-}
-
 }  // namespace procguard::procfs

@@ -14,7 +14,4 @@ struct Writes {
 // From `io`. What it lacks is zero.
 Writes parseWrites(std::string_view io);
 
-// From a line of `smaps` or `smaps_rollup`: the bytes of a "Pss:" line, and zero for any other.
-uint64_t parseShare(std::string_view line);
-
 }  // namespace procguard::procfs

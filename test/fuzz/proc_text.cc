@@ -1,6 +1,7 @@
 #include "linux/proc_text.cc"
 
 #include "fuzz.h"
+#include "linux/memory_text.cc"
 #include "linux/usage_text.cc"
 #include "linux/wait_text.cc"
 
@@ -18,6 +19,7 @@ void checkAsName(std::string_view name) {
   REQUIRE(stat && stat->name == name && stat->isProcess);
   REQUIRE(stat->ppid == 7 && stat->pgid == 8 && stat->sid == 9 && stat->startTicks == 555);
   REQUIRE(stat->pageFaults == 1 + 2 && stat->reapedCpuTicks == 5 + 6);
+  REQUIRE(stat->reapedPageFaults == 0 && !stat->forkedWithoutExec);
 }
 
 // Random bytes rarely make 36 good fields, so the input also replaces part of a good line.
@@ -47,12 +49,36 @@ void checkArguments(std::string_view text) {
   REQUIRE(arguments.empty() || hasEntry(text, arguments.back()));
 }
 
-// The other lines of `smaps` hold the names of mapped files, which a process chooses too.
-void checkShare(const std::string& text) {
-  parseShare(text);
-  REQUIRE(parseShare("Pss: " + text) % 1024 == 0);
-  REQUIRE(parseShare("7f00-7f01 r--p 00000000 08:01 12 /" + text) == 0);
-  REQUIRE(parseShare("Pss:   " + std::to_string(text.size()) + " kB" + text) == text.size() * 1024);
+void checkMemoryFigures(const std::string& text) {
+  Sizes sizes;
+  sizes.takeLine(text);
+  sizes.takeLine("RssAnon:\t" + std::to_string(text.size()) + " kB" + text);
+  REQUIRE(sizes.anonymous == text.size() * 1024);
+
+  Pages pages;
+  pages.takeLine("Pss: " + text);
+  // A summary from before Linux 5.3 must not pass for one that tells the kinds apart.
+  REQUIRE(pages.share % 1024 == 0 && !pages.anonymousShare);
+  pages.takeLine(text);
+  pages.leastAnonymousShare();
+}
+
+// A process chooses the names of the files that it maps, and of mount points.
+void checkMappings(const std::string& text) {
+  parseMapping(text);
+  parseMapping("7f00-" + text);
+  REQUIRE(!parseMapping("Pss: " + text));
+  const std::string heading = "7f00-7f10 r--p 00001000 08:1a 12 /" + text;
+  const auto mapping = parseMapping(heading);
+  REQUIRE(mapping && mapping->size == 0x10 && mapping->offset == 0x1000 && mapping->inode == 12);
+  REQUIRE(!mapping->isSegment);
+  Pages pages;
+  pages.takeLine(heading);
+  REQUIRE(pages.share == 0 && pages.resident == 0);
+
+  parseTmpfsDevice(text);
+  REQUIRE(parseTmpfsDevice("1 2 8:26 / /a rw shared:3 - tmpfs " + text) == mapping->device);
+  REQUIRE(!parseTmpfsDevice("1 2 8:26 / /tmpfs rw - ext4 " + text));
 }
 
 void checkWaits(const std::string& text) {
@@ -88,6 +114,7 @@ void fuzz(std::string_view input) {
   parseWrites(input);
   REQUIRE(parseWrites(std::string(input) + "\nwchar: 7\ncancelled_write_bytes: 9\n").toAnything ==
           7);
-  checkShare(std::string(input));
+  checkMemoryFigures(std::string(input));
+  checkMappings(std::string(input));
   checkWaits(std::string(input));
 }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
-import { elsewhere, isolated, onLinux } from '../identity/scenario.mjs';
-import { UNPRIVILEGED } from '../ports/network.mjs';
+import { elsewhere, onLinux } from '../identity/scenario.mjs';
 import { hog, MIB, script } from './hog.mjs';
 import { expectBetween } from './support.mjs';
 
@@ -23,7 +22,7 @@ async function meter({ input, spawn, run }) {
 }
 
 onLinux('usage and caps', () => {
-  test.for(['smaps-rollup', 'cpu-clocks', 'subreaper', 'pidfd,children-file'])(
+  test.for(['smaps-rollup,rss-kinds', 'cpu-clocks', 'subreaper', 'pidfd,children-file'])(
     'work without %s',
     async (off) => {
       const input = {
@@ -43,19 +42,4 @@ onLinux('usage and caps', () => {
       expect(exceeded).toEqual(['memoryBytes', 'processes', 'cpuMs']);
     },
   );
-
-  test('go by the resident size of a member whose pages cannot be read', async (context) => {
-    const report = await isolated(
-      context,
-      async ({ run, input }) => (await run(...input.command, input.options)).cleanup,
-      {
-        via: UNPRIVILEGED,
-        input: {
-          command: hog('undumpable hold=32 stay'),
-          options: { resources: { memoryBytes: 16 * MIB } },
-        },
-      },
-    );
-    expect(report.exceeded).toBe('memoryBytes');
-  });
 });

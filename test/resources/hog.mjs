@@ -4,7 +4,7 @@ import { compile } from '../identity/specimens.mjs';
 
 export const MIB = 2 ** 20;
 
-/** `[file, args]` for fixtures/hog.c. */
+/** `[file, args]` for fixtures/hog.c. The step `map` takes the file that MAPPED names. */
 export function hog(steps) {
   return [compile('cc', ['test/resources/fixtures/hog.c'], ['-pthread']), steps.split(' ')];
 }

@@ -103,11 +103,6 @@ onLinux('usage', () => {
     });
   });
 
-  test('with no cap, has the peak of the largest process', async () => {
-    const { usage } = await run(...script('$0 hold=16; $0 hold=48; $0 hold=32'));
-    expectBetween(usage.peakMemoryBytes / MIB, 46, 54);
-  });
-
   test('is there for a process that something else started', async () => {
     const { pid, others, end } = await launch(['fan', 4]);
     try {

@@ -1,37 +1,13 @@
-import { readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { until } from '../helpers/processes.mjs';
 import { onLinux } from '../identity/scenario.mjs';
 import { hog } from './hog.mjs';
+import { countSleeps } from './sleeps.mjs';
 import { start } from './support.mjs';
 
 // Longer than any interval at which the library looks at a tree.
 const WINDOW = 1100;
-
-const statusOf = (thread) => readFileSync(`/proc/${thread}/status`, 'latin1');
-
-/** A pool's spare thread may end after it was listed. */
-function statusUnlessEnded(thread) {
-  try {
-    return [statusOf(thread)];
-  } catch (error) {
-    if (error.code === 'ENOENT' || error.code === 'ESRCH') return [];
-    throw error;
-  }
-}
-
-// Procguard's threads block every signal. V8's wake when they like.
-const isOurs = (status) => /\nSigBlk:\tf{7}/.test(status);
-
-/** How often our threads in this process, and the keeper if there is one, have slept. */
-function countSleeps(child) {
-  const threads = readdirSync('/proc/self/task').filter((thread) => thread !== `${process.pid}`);
-  const ours = threads.flatMap(statusUnlessEnded).filter(isOurs);
-  if (child.containment === 'tree')
-    ours.push(statusOf(statusOf(child.pid).match(/PPid:\t(\d+)/)[1]));
-  return ours.reduce((sum, status) => sum + Number(status.match(/\nvoluntary_\w+:\t(\d+)/)[1]), 0);
-}
 
 async function wakeUpsInWindow(child) {
   const before = countSleeps(child);

@@ -8,8 +8,10 @@ namespace procguard::posix {
 
 struct ExitedUsage {
   double cpuMs = 0;
-  // Of the largest single process.
-  uint64_t peakMemoryBytes = 0;
+  // Of the largest single process. On Linux it includes the files that were mapped.
+  uint64_t peakResidentBytes = 0;
+  // As in ProcessUsage.
+  uint64_t faultedBytes = 0;
 };
 
 ExitedUsage usageOfReapedChildren();

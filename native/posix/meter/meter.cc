@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "common/sort_by.h"
+#include "posix/meter/memory_sum.h"
 
 namespace procguard::posix {
 namespace {
@@ -36,23 +37,22 @@ CpuTime cpuOfThisThread() {
   return std::chrono::seconds(spent.tv_sec) + CpuTime(spent.tv_nsec);
 }
 
-uint64_t amountOver(uint64_t value, uint64_t base) {
-  return value - std::min(value, base);
-}
-
 uint64_t wholeMs(CpuTime time) {
   return static_cast<uint64_t>(std::chrono::ceil<Milliseconds>(time).count());
 }
 
 }  // namespace
 
-Meter::Meter(Members& members, os::Caps caps)
-    : members_(members), caps_(caps), nextCheck_(Clock::now() + kShortestCheckPause) {}
+Meter::Meter(Members& members, os::Caps caps, bool watchesPeak)
+    : members_(members),
+      caps_(caps),
+      isWatching_(caps.any() || watchesPeak),
+      nextCheck_(Clock::now() + (caps.any() ? kShortestCheckPause : PeakPacing::kShortestPause)) {}
 
 os::Usage Meter::read(const ExitedUsage& exited) {
   listMembers();
   updateAccounts(exited);
-  const uint64_t memory = measureMemory();
+  const uint64_t memory = measure();
   os::Usage usage = total(exited);
   usage.memoryBytes = memory;
   usage.processes = accounts_.size();
@@ -61,10 +61,12 @@ os::Usage Meter::read(const ExitedUsage& exited) {
 
 os::Usage Meter::total(const ExitedUsage& exited) const {
   return {.cpuMs = std::max(FractionalMs(cpu_).count(), exited.cpuMs),
-          .peakMemoryBytes = std::max(peakMemory_, exited.peakMemoryBytes)};
+          .peakMemoryBytes = std::max(peakMemory_, unseenPeak_.bytes(exited))};
 }
 
 std::optional<os::Excess> Meter::check(const ExitedUsage& exited) {
+  const CpuTime began = cpuOfThisThread();
+  activity_ = {};
   updateAccounts(exited);
   if (mayHaveForked_ && Clock::now() >= nextListing_) {
     listMembers();
@@ -79,18 +81,22 @@ std::optional<os::Excess> Meter::check(const ExitedUsage& exited) {
   } else {
     excess = checkMemory();
   }
-  nextCheck_ = Clock::now() + pause();
-  return excess;
+  if (excess) return excess;
+  followPeak(exited);
+  const CpuTime cost = cpuOfThisThread() - began;
+  nextCheck_ = Clock::now() + (caps_.any() ? pauseForCaps() : pacing_.pauseAfter(activity_, cost));
+  return std::nullopt;
 }
 
 std::optional<Clock::time_point> Meter::nextCheck() const {
-  return caps_.any() ? std::optional(nextCheck_) : std::nullopt;
+  return isWatching_ ? std::optional(nextCheck_) : std::nullopt;
 }
 
 void Meter::listMembers() {
   const CpuTime began = cpuOfThisThread();
-  const auto rows = members_.listWithZombies();
-  nextListing_ = Clock::now() + (cpuOfThisThread() - began) * kRestPerListing;
+  auto rows = members_.listWithZombies();
+  const int rest = caps_.any() ? kRestPerListing : PeakPacing::kRestPerListing;
+  nextListing_ = Clock::now() + (cpuOfThisThread() - began) * rest;
   if (!rows) return;
   mayHaveForked_ = false;
 
@@ -99,7 +105,8 @@ void Meter::listMembers() {
   accounts_.clear();
   std::set<os::Pid> listed;
   for (const os::ProcessRow& row : *rows) listed.insert(row.pid);
-  for (const os::ProcessRow& row : *rows) {
+  // Start times can tie.
+  for (const os::ProcessRow& row : parentsFirst(std::move(*rows))) {
     if (row.state == os::ProcessState::Zombie) {
       // The holder's own children are in its ExitedUsage.
       if (listed.contains(row.ppid)) zombies_.push_back(row.ref());
@@ -108,7 +115,7 @@ void Meter::listMembers() {
     const auto known = unlisted.find(row.pid);
     const bool isKnown =
         known != unlisted.end() && os::sameStart(known->second.process.start, row.start);
-    accounts_.push_back({row.ref(), isKnown ? known->second.usage : ProcessUsage{}});
+    accounts_.push_back(isKnown ? known->second : Account{row.ref()});
     if (isKnown) unlisted.erase(known);
   }
   sortBy(accounts_, [](const Account& account) { return account.process.start.startTime; });
@@ -124,6 +131,7 @@ void Meter::listMembers() {
 // parent that ignores SIGCHLD. Ours lacks what they did after we last looked. The larger is the
 // better.
 void Meter::updateAccounts(const ExitedUsage& exited) {
+  const CpuTime began = cpuOfThisThread();
   size_t alive = 0;
   for (Account& account : accounts_) {
     if (updateAccount(account)) accounts_[alive++] = account;
@@ -136,7 +144,7 @@ void Meter::updateAccounts(const ExitedUsage& exited) {
   for (const Account& account : accounts_) {
     own += account.usage.ownCpu;
     reaped += account.usage.reapedCpu;
-    memory += account.usage.memoryBytes;
+    memory += account.usage.mostBytes;
   }
   for (const os::ProcessRef& zombie : std::exchange(zombies_, {})) reaped += readZombieCpu(zombie);
   cpuOfExited_ = std::max(cpuOfExited_, reaped);
@@ -144,6 +152,8 @@ void Meter::updateAccounts(const ExitedUsage& exited) {
   memoryCeiling_ = std::min(memoryCeiling_, memory);
   // Nobody is left whose clock would tell of those that we have not met.
   if (accounts_.empty()) mayHaveForked_ = true;
+  unseenPeak_.look(accounts_, exited);
+  activity_.costOfUpdates += cpuOfThisThread() - began;
 }
 
 // False if the process has exited.
@@ -157,52 +167,54 @@ bool Meter::updateAccount(Account& account) {
     cpuOfExited_ += last.ownCpu;
     return false;
   }
-  memoryCeiling_ += amountOver(usage->memoryBytes, last.memoryBytes) +
-                    amountOver(usage->faultedBytes, last.faultedBytes);
+  const uint64_t growth = amountOver(usage->mostBytes, last.mostBytes) +
+                          amountOver(usage->faultedBytes, last.faultedBytes);
+  memoryCeiling_ += growth + account.lazilyFreedBytes;
+  activity_.mostGrowth += growth;
+  activity_.hasRun = activity_.hasRun || usage->ownCpu != last.ownCpu;
+  account.inheritedBytes =
+      usage->isFork ? std::min(account.inheritedBytes, usage->anonymousBytes) : 0;
   last = *usage;
   return true;
 }
 
 std::optional<os::Excess> Meter::checkMemory() {
-  const auto isOverCap = [this](uint64_t bytes) {
-    return caps_.memoryBytes != 0 && bytes > caps_.memoryBytes;
-  };
-  const auto now = Clock::now();
-  const bool forCap = isOverCap(memoryCeiling_) && now >= nextMeasureForCap_;
-  const bool forPeak =
-      memoryCeiling_ > peakMemory_ + peakMemory_ / kPeakStepDivisor && now >= nextMeasureForPeak_;
-  if (!forCap && !forPeak) return std::nullopt;
-
+  const uint64_t cap = caps_.memoryBytes;
+  if (cap == 0 || memoryCeiling_ <= cap || Clock::now() < nextMeasureForCap_) return std::nullopt;
   const CpuTime began = cpuOfThisThread();
-  const uint64_t memory = measureMemory();
-  const CpuTime cost = cpuOfThisThread() - began;
-  if (forCap) nextMeasureForCap_ = Clock::now() + cost * kRestPerMeasureForCap;
-  nextMeasureForPeak_ = Clock::now() + cost * kRestPerMeasureForPeak;
-  if (!isOverCap(memory)) return std::nullopt;
+  const uint64_t memory = measure();
+  nextMeasureForCap_ = Clock::now() + (cpuOfThisThread() - began) * kRestPerMeasureForCap;
+  if (memory <= cap) return std::nullopt;
   return os::Excess{os::Cap::MemoryBytes, memory};
 }
 
-uint64_t Meter::measureMemory() {
-  uint64_t memory = sumShares();
-  // A member that exits or execs during the sum hands its share to others, who count it again.
-  if (memory > peakMemory_ && accounts_.size() > 1) memory = std::min(memory, sumShares());
+uint64_t Meter::measure() {
+  const uint64_t cap = caps_.memoryBytes != 0 ? caps_.memoryBytes : UINT64_MAX;
+  const uint64_t memory = measureMemory(accounts_, std::min(peakMemory_, cap));
   memoryCeiling_ = memory;
   peakMemory_ = std::max(peakMemory_, memory);
   return memory;
 }
 
-uint64_t Meter::sumShares() const {
-  uint64_t sum = 0;
-  for (const Account& account : accounts_) {
-    const auto share = readMemoryShare(account.process);
-    if (share) sum += *share;
-    if (!share && share.error().code != os::kNoSuchProcess) sum += account.usage.memoryBytes;
+// Pages are walked only if members may share some, since their sizes tell the rest.
+void Meter::followPeak(const ExitedUsage& exited) {
+  if (const uint64_t own = sumOwnMemory(accounts_); own > peakMemory_) {
+    // One member may have shrunk before the next had grown.
+    if (accounts_.size() > 1) updateAccounts(exited);
+    peakMemory_ = std::max(peakMemory_, std::min(own, sumOwnMemory(accounts_)));
   }
-  return sum;
+  const uint64_t step = peakMemory_ / kPeakStepDivisor;
+  const bool mayHaveRisen = memoryCeiling_ > peakMemory_ + step;
+  const bool isDue = caps_.any() ? mayHaveRisen && Clock::now() >= nextMeasureForPeak_
+                                 : pacing_.allowsMeasure(mayHaveRisen, activity_.mostGrowth > step);
+  if (!isDue) return;
+  const CpuTime began = cpuOfThisThread();
+  measure();
+  nextMeasureForPeak_ = Clock::now() + (cpuOfThisThread() - began) * kRestPerMeasureForPeak;
 }
 
 // As long as the tree would take to reach a cap, at the worst.
-Milliseconds Meter::pause() const {
+Milliseconds Meter::pauseForCaps() const {
   uint64_t ms = (caps_.processes != 0 ? kProcessCountPause : kLongestCheckPause).count();
   if (caps_.memoryBytes != 0) {
     ms = std::min(ms, amountOver(caps_.memoryBytes, memoryCeiling_) / kFastestGrowthPerMs);

@@ -7,8 +7,8 @@
 #include "common/members.h"
 #include "os/tree_policy.h"
 #include "os/tree_report.h"
-#include "posix/kernel/exited_usage.h"
-#include "posix/kernel/process_usage.h"
+#include "posix/meter/peak_pacing.h"
+#include "posix/meter/unseen_peak.h"
 #include "posix/sys/clock.h"
 
 namespace procguard::posix {
@@ -20,44 +20,44 @@ namespace procguard::posix {
 // on the low side, since a tree is killed for it.
 class Meter {
  public:
-  Meter(Members& members, os::Caps caps);
+  Meter(Members& members, os::Caps caps, bool watchesPeak);
 
   // Looks at the live members.
   os::Usage read(const ExitedUsage& exited);
   // Looks at nothing, for a tree that is empty.
   os::Usage total(const ExitedUsage& exited) const;
   std::optional<os::Excess> check(const ExitedUsage& exited);
-  // Empty if there is no cap.
+  // Empty if there is nothing to watch.
   std::optional<Clock::time_point> nextCheck() const;
 
  private:
-  struct Account {
-    os::ProcessRef process;
-    ProcessUsage usage;
-  };
-
   void listMembers();
   void updateAccounts(const ExitedUsage& exited);
   bool updateAccount(Account& account);
-  uint64_t measureMemory();
-  uint64_t sumShares() const;
   std::optional<os::Excess> checkMemory();
-  Milliseconds pause() const;
+  uint64_t measure();
+  void followPeak(const ExitedUsage& exited);
+  Milliseconds pauseForCaps() const;
 
   Members& members_;
   const os::Caps caps_;
+  const bool isWatching_;
   // Parents first, so that a child which is reaped between two reads is not counted in both.
-  std::vector<Account> accounts_;
+  Accounts accounts_;
   // From a listing until the next update, which reads them after their parents.
   std::vector<os::ProcessRef> zombies_;
   bool mayHaveForked_ = true;
+  Activity activity_;
 
   CpuTime cpu_{0};
   CpuTime cpuOfExited_{0};
   // The memory last measured, plus all that it can have grown by since.
   uint64_t memoryCeiling_ = 0;
   uint64_t peakMemory_ = 0;
+  UnseenPeak unseenPeak_;
 
+  // Only with no cap.
+  PeakPacing pacing_;
   Clock::time_point nextCheck_;
   // What is costly is followed by a rest in proportion.
   Clock::time_point nextListing_;

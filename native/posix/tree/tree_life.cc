@@ -22,7 +22,7 @@ TreeLife::TreeLife(Holding& holding, const TreeTerms& terms)
               toPolicyTerms(terms),
               terms.forEachOutput ? LifeDriver::SampleOutput(OutputGauge(terms.forEachOutput))
                                   : nullptr),
-      meter_(holding.members(), terms.policy.caps),
+      meter_(holding.members(), terms.policy.caps, terms.policy.watchesPeak),
       terminal_(terms.hasPseudoTerminal ? terms.forEachOutput : nullptr) {}
 
 void TreeLife::stop(const os::StopRequest& request) {
