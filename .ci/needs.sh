@@ -16,6 +16,7 @@ need_conda() {
     case $name in
       zig) proof=bin/zig packages=(zig=0.15) ;;
       actionlint) proof=bin/actionlint packages=(actionlint) ;;
+      recent) proof=bin/zellij packages=(firefox git gnupg zed zellij) ;;
       node-win) proof=node.exe packages=(--platform win-64 --no-deps nodejs=22) ;;
       node*) proof=bin/node packages=("nodejs=${name#node}") ;;
     esac

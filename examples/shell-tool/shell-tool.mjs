@@ -21,7 +21,6 @@ export class ShellTool {
       shell: true,
       maxOutput,
       resources: { memoryBytes },
-      spare: { daemons: true },
     };
   }
 

@@ -19,8 +19,7 @@ const mark = createHash('sha256').update(owner).digest('hex');
 function tmux(...words) {
   // tmux takes a final semicolon for the end of a command.
   const args = ['-S', socket, '-f', '/dev/null', ...words.map((word) => word.replace(/;$/, '\\;'))];
-  // The first command starts the server, which is shared and has to stay.
-  return run('tmux', args, { timeout: 20_000, leftovers: 'release' });
+  return run('tmux', args, { timeout: 20_000 });
 }
 
 async function open() {

@@ -1,40 +1,15 @@
+import { EventEmitter } from 'node:events';
 import { StringDecoder } from 'node:string_decoder';
-import type { NativeTreeEvent } from '../binding/index.js';
+import type { NativeStarted, NativeTreeEvent } from '../binding/index.js';
 import type { CaptureSink, Ending } from '../capture/index.js';
-import { checkFunction } from '../errors/index.js';
 import { nextTick } from '../runtime/index.js';
-import type { IEvent } from './pty-types.js';
 
-class Emitter<T> {
-  readonly #entries = new Set<{ listener(event: T): unknown }>();
-
-  readonly subscribe: IEvent<T> = (listener) => {
-    checkFunction('listener', listener);
-    const entry = { listener };
-    this.#entries.add(entry);
-    return { dispose: () => void this.#entries.delete(entry) };
-  };
-
-  emit(event: T): void {
-    for (const { listener } of [...this.#entries]) {
-      try {
-        listener(event);
-      } catch (error) {
-        // It is uncaught, as under node-pty, and no reason to stop the command.
-        nextTick(() => {
-          throw error;
-        });
-      }
-    }
-  }
-}
-
-/** Turns a tree's events into node-pty's. */
+/** Turns a tree's events into node-pty's: `data`, `end`, `close` and `exit`, in that order. */
 export class PtyEvents implements CaptureSink {
-  readonly data = new Emitter<string>();
-  readonly exit = new Emitter<{ exitCode: number; signal: number }>();
-  pid = Number.NaN;
+  readonly listeners = new EventEmitter().setMaxListeners(0);
+  started: NativeStarted | undefined;
   ending: Ending | undefined;
+  isDestroyed = false;
   readonly #decoder: StringDecoder | undefined;
   #status = { exitCode: 1, signal: 0 };
 
@@ -43,8 +18,7 @@ export class PtyEvents implements CaptureSink {
   }
 
   output(_slot: number, bytes: Buffer): void {
-    // node-pty's types say string, even for the Buffers that it gives.
-    this.#pass(this.#decoder?.write(bytes) ?? (Buffer.from(bytes) as unknown as string));
+    this.#pass(this.#decoder?.write(bytes) ?? Buffer.from(bytes));
   }
 
   flush(): void {
@@ -52,7 +26,7 @@ export class PtyEvents implements CaptureSink {
   }
 
   event({ started, exit }: NativeTreeEvent): void {
-    if (started) this.pid = started.pid;
+    this.started ??= started;
     if (exit) this.#status = { exitCode: exit.code ?? 0, signal: exit.signal ?? 0 };
   }
 
@@ -62,11 +36,26 @@ export class PtyEvents implements CaptureSink {
     // A start fails before the caller has had the chance to listen.
     nextTick(() => {
       if (error) this.output(1, Buffer.from(`${error.message}\r\n`));
-      this.exit.emit(this.#status);
+      if (!this.isDestroyed) this.#emit('end');
+      this.#emit('close');
+      this.#emit('exit', this.#status.exitCode, this.#status.signal);
     });
   }
 
-  #pass(data: string): void {
-    if (data.length > 0) this.data.emit(data);
+  #pass(data: string | Buffer): void {
+    if (data.length > 0 && !this.isDestroyed) this.#emit('data', data);
+  }
+
+  #emit(name: string, ...values: unknown[]): void {
+    for (const listener of this.listeners.rawListeners(name)) {
+      try {
+        listener(...values);
+      } catch (error) {
+        // It is uncaught, as under node-pty, and no reason to stop the command.
+        nextTick(() => {
+          throw error;
+        });
+      }
+    }
   }
 }

@@ -1,8 +1,14 @@
 import type { TerminalSize } from '../binding/index.js';
-import { checkObject, checkString, invalidValue } from '../errors/index.js';
+import {
+  checkObject,
+  checkString,
+  invalidType,
+  invalidValue,
+  outOfRange,
+} from '../errors/index.js';
 import { checkCells, checkNoNul, GUARD_OPTIONS, ownCopy } from '../request/index.js';
 import { planRun, type RunFace, type RunPlan } from '../run/index.js';
-import type { IPtyForkOptions } from './pty-types.js';
+import type { IPtyForkOptions, PixelSize } from './pty-types.js';
 
 const PTY: RunFace = {
   name: 'spawn() of procguard/pty',
@@ -56,6 +62,19 @@ export function toSize(columns: unknown, rows: unknown, prefix = ''): TerminalSi
     return cells;
   };
   return { columns: whole('cols', columns), rows: whole('rows', rows) };
+}
+
+export function toPixels(size: PixelSize | undefined): PixelSize | undefined {
+  if (size === undefined) return undefined;
+  checkObject('pixelSize', size);
+  const whole = (name: keyof PixelSize): number => {
+    const pixels = size[name];
+    if (typeof pixels !== 'number')
+      throw invalidType(`pixelSize.${name}`, 'of type number', pixels);
+    if (pixels >= 0 && pixels < 2 ** 16) return Math.trunc(pixels);
+    throw outOfRange(`pixelSize.${name}`, 'from 0 to 65535', pixels);
+  };
+  return { width: whole('width'), height: whole('height') };
 }
 
 function toEnvironment(pairs: string[], { env, name, cwd }: IPtyForkOptions): string[] {

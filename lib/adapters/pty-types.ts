@@ -37,6 +37,11 @@ export interface IDisposable {
   dispose(): void;
 }
 
+export interface PixelSize {
+  width: number;
+  height: number;
+}
+
 export type IEvent<T> = (listener: (event: T) => unknown) => IDisposable;
 
 /** A command on a pseudo-terminal, and the guard of all that it starts. */
@@ -51,11 +56,14 @@ export interface IPty extends Guard {
   readonly onData: IEvent<string>;
   /** After all of the command's output. `signal` is 0 if it exited by itself. */
   readonly onExit: IEvent<{ exitCode: number; signal?: number }>;
-  resize(columns: number, rows: number): void;
+  resize(columns: number, rows: number, pixelSize?: PixelSize): void;
   /** Does nothing. */
   clear(): void;
   write(data: string | Uint8Array): void;
-  /** SIGHUP, the default, SIGTERM and SIGKILL end the tree. Other signals go to the command alone. */
+  /**
+   * SIGTERM and SIGKILL end the tree. So does SIGHUP, the default, but for descendants that ignore
+   * it, which stay guarded. Other signals go to the command alone.
+   */
   kill(signal?: string): void;
   /** Holds `onData` back, and so in the end blocks the command. */
   pause(): void;

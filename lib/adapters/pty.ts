@@ -1,14 +1,22 @@
 // node-pty 1.x's interface, over a guarded tree.
 import { Detail, readRowsSync } from '../binding/index.js';
 import { Capture, checkData, toBytes } from '../capture/index.js';
-import { ProcguardError } from '../errors/index.js';
+import { checkFunction, ProcguardError } from '../errors/index.js';
 import { GuardFace, type TreeGuard } from '../guard/index.js';
 import { signalNumber } from '../signal/index.js';
 import { PtyEvents } from './pty-events.js';
-import { type PtyPlan, planPty, toSize } from './pty-plan.js';
-import type { IPty, IPtyForkOptions, IWindowsPtyForkOptions } from './pty-types.js';
+import { type PtyPlan, planPty, toPixels, toSize } from './pty-plan.js';
+import type {
+  IDisposable,
+  IPty,
+  IPtyForkOptions,
+  IWindowsPtyForkOptions,
+  PixelSize,
+} from './pty-types.js';
 
 export type * from './pty-types.js';
+
+type Listener = Parameters<PtyEvents['listeners']['on']>[1];
 
 const ENDING_SIGNALS = ['SIGHUP', 'SIGTERM', 'SIGKILL'] as const;
 
@@ -35,8 +43,7 @@ export default { spawn };
 
 class Pty extends GuardFace implements IPty {
   readonly pid: number;
-  readonly onData: IPty['onData'];
-  readonly onExit: IPty['onExit'];
+  readonly ptsName: string | undefined;
   handleFlowControl: boolean;
   readonly #plan: PtyPlan;
   readonly #guard: TreeGuard;
@@ -45,14 +52,53 @@ class Pty extends GuardFace implements IPty {
 
   constructor(plan: PtyPlan, guard: TreeGuard, events: PtyEvents) {
     super(guard);
-    this.pid = events.pid;
-    this.onData = events.data.subscribe;
-    this.onExit = events.exit.subscribe;
+    this.pid = events.started?.pid ?? Number.NaN;
+    this.ptsName = events.started?.terminalName;
     this.handleFlowControl = Boolean(plan.given.handleFlowControl);
     this.#plan = plan;
     this.#guard = guard;
     this.#events = events;
     this.#size = plan.size;
+  }
+
+  readonly onData: IPty['onData'] = (listener) => this.#subscribe('data', listener, (data) => data);
+
+  readonly onExit: IPty['onExit'] = (listener) =>
+    this.#subscribe('exit', listener, (exitCode, signal) => ({ exitCode, signal }));
+
+  #subscribe<Event>(
+    name: string,
+    listener: (event: Event) => unknown,
+    toEvent: (...values: Parameters<Listener>) => Event,
+  ): IDisposable {
+    checkFunction('listener', listener);
+    const relay: Listener = (...values) => void listener(toEvent(...values));
+    this.on(name, relay);
+    return { dispose: () => this.removeListener(name, relay) };
+  }
+
+  on(name: string, listener: Listener): void {
+    this.#events.listeners.on(name, listener);
+  }
+
+  addListener(name: string, listener: Listener): void {
+    this.on(name, listener);
+  }
+
+  once(name: string, listener: Listener): void {
+    this.#events.listeners.once(name, listener);
+  }
+
+  removeListener(name: string, listener: Listener): void {
+    this.#events.listeners.removeListener(name, listener);
+  }
+
+  removeAllListeners(name: string): void {
+    this.#events.listeners.removeAllListeners(name);
+  }
+
+  get fd(): number {
+    return (this.#driver && this.#events.started?.terminalMaster) ?? -1;
   }
 
   get cols(): number {
@@ -68,9 +114,9 @@ class Pty extends GuardFace implements IPty {
     return (group !== undefined && titleOf(group)) || this.#plan.name;
   }
 
-  /** Undefined once the command has exited. */
+  /** Undefined once the command has exited, or the terminal is destroyed. */
   get #driver(): TreeGuard['driver'] {
-    return this.#events.ending ? undefined : this.#guard.driver;
+    return this.#events.ending || this.#events.isDestroyed ? undefined : this.#guard.driver;
   }
 
   write(data: string | Uint8Array): void {
@@ -81,9 +127,15 @@ class Pty extends GuardFace implements IPty {
     else this.#driver?.writeInput(toBytes(data, encoding === 'buffer' ? 'utf8' : encoding));
   }
 
-  resize(columns: number, rows: number): void {
+  /** A terminal cannot be closed for writing alone, so under node-pty too this only writes. */
+  end(data?: string | Uint8Array): void {
+    if (data !== undefined) this.write(data);
+  }
+
+  resize(columns: number, rows: number, pixelSize?: PixelSize): void {
     const size = toSize(columns, rows);
-    this.#driver?.resize(size.columns, size.rows);
+    const pixels = toPixels(pixelSize);
+    this.#driver?.resize({ ...size, ...pixels });
     this.#size = size;
   }
 
@@ -101,8 +153,18 @@ class Pty extends GuardFace implements IPty {
     const usual = process.platform === 'win32' ? 'SIGTERM' : 'SIGHUP';
     const number = signalNumber((signal || usual) as NodeJS.Signals);
     const endsTree = ENDING_SIGNALS.some((name) => signalNumber(name) === number);
+    const request = {
+      signal: number,
+      keepsNohup: usual === 'SIGHUP' && number === signalNumber(usual),
+    };
     // A released tree is no longer ours to stop, but its leader can be signalled.
-    if (!endsTree || !this.#guard.beginStop({ signal: number })) this.#driver?.signal(number, true);
+    if (!endsTree || !this.#guard.beginStop(request)) this.#driver?.signal(number, true);
+  }
+
+  destroy(): void {
+    this.resume();
+    this.kill();
+    this.#events.isDestroyed = true;
   }
 }
 

@@ -4,9 +4,5 @@ export interface ReplaceProcessBinding {
   /** A process's arguments as the OS holds them, UTF-8 or not. Empty if they cannot be read. */
   readArgumentBytes(pid: number): Buffer[];
   /** Mirrors native/os/replace_process.h. */
-  replaceProcess(
-    argv: Buffer[],
-    presumedIgnored: number[],
-    hasMarkedInherited: boolean,
-  ): NativeFailure;
+  replaceProcess(argv: Buffer[], hasMarkedInherited: boolean): NativeFailure;
 }

@@ -22,11 +22,13 @@ export interface NativeStop {
   order?: 'parents-first' | 'together' | undefined;
   /** It stands for Node's `kill()`, which has no deadline. */
   awaitsLeader?: boolean;
+  /** It stands for a terminal's hang-up: members that ignore SIGHUP are kept. */
+  keepsNohup?: boolean;
 }
 
 /** Leftovers that were stopped before they had finished. */
 export interface Cut {
-  members: { pid: number; name: string }[];
+  members: NativeMember[];
   /** They are filters, and idle. Otherwise they were at work. */
   leftInputUnread: boolean;
 }
@@ -36,12 +38,16 @@ export interface TerminalSize {
   rows: number;
 }
 
+/** With the size in pixels, where that is known. */
+export type WindowSize = TerminalSize & { width?: number; height?: number };
+
 export interface NativePolicy {
   stop: NativeStop;
-  leftovers: 'stop' | 'keep' | 'release';
+  leftovers: 'stop' | 'keep-daemons' | 'keep' | 'release';
   /** How long leftovers are waited for, in place of what follows from the grace period. */
   longestLinger: number | undefined;
-  spare: { daemons: boolean; programs: string[] } | undefined;
+  /** `everyone`: the command is a launcher. */
+  spare: { shared: boolean; daemons: boolean; programs: string[]; everyone?: boolean };
   resources: { memoryBytes?: number; processes?: number; cpuMs?: number } | undefined;
   keeperPath: string;
   label: string;
@@ -88,6 +94,9 @@ export interface NativeStarted extends NativeProcessRef {
   containment: 'tree' | 'group' | 'walk';
   /** By slot: a descriptor that the caller now owns, or on Windows a pipe's name. */
   pipes: (number | string | undefined)[];
+  /** Of a pseudo-terminal on POSIX. The descriptor stays the tree's. */
+  terminalMaster?: number;
+  terminalName?: string;
 }
 
 export interface NativeUsage {
@@ -95,6 +104,23 @@ export interface NativeUsage {
   peakMemoryBytes: number;
   memoryBytes: number;
   processes: number;
+}
+
+interface NativeMember {
+  pid: number;
+  name: string;
+}
+
+export interface NativeReport {
+  stopped: NativeMember[];
+  survivors: NativeMember[];
+  spared?: NativeMember[];
+  kept?: NativeMember[];
+  forced: boolean;
+  unverified?: string;
+  exceeded?: 'memoryBytes' | 'processes' | 'cpuMs';
+  reached?: number;
+  cut?: Cut;
 }
 
 /**
@@ -109,17 +135,10 @@ export interface NativeTreeEvent {
   keeperFailure?: NativeFailure;
   /** `stopped`: a stop had begun, for whatever reason, before the leader exited. */
   exit?: { code?: number; signal?: number; stopped?: true };
-  end?: {
-    stopped: { pid: number; name: string }[];
-    survivors: { pid: number; name: string }[];
-    spared?: { pid: number; name: string }[];
-    forced: boolean;
-    unverified?: string;
-    exceeded?: 'memoryBytes' | 'processes' | 'cpuMs';
-    reached?: number;
-    cut?: Cut;
-  };
-  /** With `exit` and with `end`, where it is known. */
+  /** All but those that are kept have ended. */
+  settled?: NativeReport;
+  end?: NativeReport;
+  /** With `exit`, `settled` and `end`, where it is known. */
   usage?: NativeUsage;
   /** Overwritten by the next event of any tree. */
   output?: Uint8Array;
@@ -176,13 +195,15 @@ export interface TreeBinding {
   muteTree(id: number): void;
   /** Holds events back, and so in the end blocks the command. */
   pauseTreeOutput(id: number, paused: boolean): void;
-  resizeTree(id: number, columns: number, rows: number): NativeFailure | undefined;
+  resizeTree(id: number, size: WindowSize): NativeFailure | undefined;
   /** The process group that has the pseudo-terminal's foreground. */
   treeForeground(id: number): number | undefined;
   treeAwaitsInput(id: number): boolean;
   rearmReaper(signal: number): void;
   /** Stops the trees that have no keeper, and blocks for that for some seconds at most. */
   endUnkeptTrees(): void;
+  /** Each word of the command ends with NUL, and the first is its program's base name. */
+  isLauncher(command: string): boolean;
   /** The pid and start marker, as the wrapper takes them. */
   describeHost(pid: number): string[] | NativeFailure;
 }

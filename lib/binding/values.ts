@@ -14,3 +14,8 @@ export interface NativeProcessRef {
   pid: number;
   startMarker: string;
 }
+
+/** One string crosses to the addon much faster than an array of them. */
+export function terminated(entries: readonly string[]): string {
+  return entries.length === 0 ? '' : `${entries.join('\0')}\0`;
+}

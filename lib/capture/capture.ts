@@ -125,7 +125,8 @@ export class Capture {
     const wasCancelled = failed?.syscall === 'cancel';
     if (wasCancelled || exit?.stopped) this.#interrupt('aborted');
     if (exit) this.#exit = toExitStatus(exit);
-    this.#end ??= end;
+    // A stop that has crossed the news of those that are kept ends them too.
+    this.#end ??= end ?? (this.guard?.isStopping ? undefined : event.settled);
     this.#usage = event.usage ?? this.#usage;
     this.#sink.event?.(event);
     if (failed) this.#settle(wasCancelled ? undefined : spawnError(failed, this.#plan));

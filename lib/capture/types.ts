@@ -10,7 +10,7 @@ export interface CapturePlan extends ChildPlan {
   signal?: AbortSignal | undefined;
   /**
    * It settles at the leader's exit, at that and the close of every captured output, or at the
-   * tree's end. After a stop, always at the end.
+   * tree's end. After a stop, always at the end. Members that are kept are not waited for.
    */
   until: 'exit' | 'close' | 'end';
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { printable } from '../errors/index.js';
 import { reasonOf } from '../ledger/index.js';
+import { LEFTOVERS } from '../request/index.js';
 import { STOP_ORDERS } from '../signal/index.js';
 import { doctor } from './doctor.js';
 import { listRecords, pruneRecords, stopRecords } from './ledger.js';
@@ -88,9 +89,10 @@ program
     new Option(
       '--leftovers <policy>',
       'what becomes of processes that outlive it (default: stop)',
-    ).choices(['stop', 'keep', 'release']),
+    ).choices(LEFTOVERS),
   )
-  .option('--spare-daemons', 'let daemons, such as ssh-agent, stay when the tree ends')
+  .option('--no-spare-shared', 'also end shared programs, such as ssh-agent and a tmux server')
+  .option('--spare-daemons', 'let every daemon stay when the tree ends')
   .option('--spare <name>', 'let this program stay when the tree ends (repeatable)', addProgram)
   .option('--max-memory <size>', 'kill the tree if it holds more, such as 2GiB', parseSize)
   .option('--max-processes <count>', 'kill the tree if more are alive at once', parseCount)

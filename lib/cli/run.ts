@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
-import { isatty } from 'node:tty';
 import { addon, tryKeeperPath } from '../binding/index.js';
 import { reasonOf } from '../ledger/index.js';
 import { type GuardSettings, type Leftovers, toGuardSettings } from '../request/index.js';
 import type { StopOrder } from '../signal/index.js';
-import { wrapperFor } from '../start/index.js';
-import { currentParent, findCaller, presumedIgnores } from './callers.js';
+import { sharesTerminal, wrapperFor } from '../start/index.js';
+import { currentParent, findCaller } from './callers.js';
 import { complain } from './output.js';
 import { OWN_FAILURE, type RunPlan, runInNode } from './run-in-node.js';
 
@@ -14,6 +13,7 @@ interface RunFlags {
   grace?: number;
   stopOrder?: StopOrder;
   leftovers?: Leftovers;
+  spareShared?: boolean;
   spareDaemons?: boolean;
   spare?: string[];
   maxMemory?: number;
@@ -44,22 +44,23 @@ export async function runCommand(command: string[], flags: RunFlags): Promise<ne
 
 function toSettings(flags: RunFlags): GuardSettings {
   const { grace, stopOrder, leftovers, maxMemory, maxProcesses, maxCpu } = flags;
-  return toGuardSettings(
+  const settings = toGuardSettings(
     {
       gracePeriod: grace,
       stopOrder,
       leftovers,
-      terminal: [0, 1, 2].some(isatty) ? 'inherit' : 'none',
-      spare: { daemons: flags.spareDaemons, programs: flags.spare },
+      spare: { shared: flags.spareShared, daemons: flags.spareDaemons, programs: flags.spare },
       resources: { memoryBytes: maxMemory, processes: maxProcesses, cpuMs: maxCpu },
     },
     { name: 'procguard run', leftovers: 'stop' },
   );
+  const shares = sharesTerminal({ settings, slots: [0, 1, 2], detached: false });
+  return { ...settings, terminal: shares ? 'inherit' : 'none' };
 }
 
 /** Replaces Node with the wrapper, under the same pid. Returns if that cannot be executed. */
 function becomeWrapper({ command, settings, timeout, quiet, parent, caller }: RunPlan): void {
-  const wrapper = wrapperFor(settings, caller);
+  const wrapper = wrapperFor(settings, command, caller);
   const words = [wrapper.command, ...wrapper.args, '--stop-on-term'];
   words.push(`--timeout=${timeout}`, `--report=${quiet ? 'nothing' : 'all'}`);
   if (settings.terminal === 'none') words.push('--own-session');
@@ -67,7 +68,7 @@ function becomeWrapper({ command, settings, timeout, quiet, parent, caller }: Ru
   if (parent > 0) words.push(`--parent=${parent}`);
   restoreChannel();
   const argv = [...[...words, '--'].map((word) => Buffer.from(word)), ...asGiven(command)];
-  addon().replaceProcess(argv, presumedIgnores(parent), process.versions.deno === undefined);
+  addon().replaceProcess(argv, process.versions.deno === undefined);
 }
 
 /** Node has replaced the bytes that are not UTF-8. The command is the end of our own arguments. */

@@ -1,14 +1,13 @@
 import { addon } from '../binding/index.js';
 import { isMainThread, isRealNode } from '../runtime/index.js';
 import { signalNumber } from '../signal/index.js';
-import type { Guard } from './guard.js';
 import { liveGuards } from './registry.js';
 
 export const FATAL_SIGNALS: readonly NodeJS.Signals[] = ['SIGHUP', 'SIGINT', 'SIGQUIT', 'SIGTERM'];
 
 const REARMERS = Symbol.for('procguard.rearmers');
+const RUNS_LAST = Symbol.for('procguard.runsLast');
 
-const sparing = new WeakSet<Guard>();
 let hooked = false;
 
 /**
@@ -19,8 +18,9 @@ export function hookHost(): void {
   if (hooked) return;
   hooked = true;
   rearmers().add(addon().rearmReaper);
+  if (process.platform === 'win32') onExitLast(killUnspared);
   // They exit without running C's exit handlers. A Worker's 'exit' is not the host's.
-  if (!isRealNode() && isMainThread()) process.on('exit', () => addon().endUnkeptTrees());
+  if (!isRealNode() && isMainThread()) onExitLast(() => addon().endUnkeptTrees());
 }
 
 /**
@@ -39,13 +39,16 @@ function rearmers(): Set<(signal: number) => void> {
   return all;
 }
 
-/** Windows ends a whole job with the host, so whoever is spared must be let go before that. */
-export function spareAtExit(guard: Guard): void {
-  if (process.platform !== 'win32') return;
-  if (!process.listeners('exit').includes(killSparing)) process.on('exit', killSparing);
-  sparing.add(guard);
+/** The host's own 'exit' listeners come first, since they may release a tree. */
+function onExitLast(listener: () => void): void {
+  const moveToEnd = (): void => void process.off('exit', listener).on('exit', listener);
+  process.on('exit', Object.assign(listener, { [RUNS_LAST]: true }));
+  process.on('newListener', (event: string, added: object) => {
+    if (event === 'exit' && !(RUNS_LAST in added)) void Promise.resolve().then(moveToEnd);
+  });
 }
 
-function killSparing(): void {
-  for (const guard of liveGuards) if (sparing.has(guard)) guard.kill();
+/** Windows ends a whole job with the host, so whoever is spared must be let go before that. */
+function killUnspared(): void {
+  for (const guard of liveGuards) guard.kill();
 }

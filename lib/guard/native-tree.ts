@@ -8,6 +8,7 @@ import {
   type ProcessRow,
   unpackRows,
   unreadableError,
+  type WindowSize,
 } from '../binding/index.js';
 import { ProcguardError, systemError } from '../errors/index.js';
 import { afterPoll, now } from '../runtime/index.js';
@@ -49,7 +50,7 @@ export class NativeTree implements TreeDriver {
   // libuv reports an exit last in a poll phase: after the child's data and messages, and after the
   // Ctrl-C that caused it. A deadline waits too, so that it cannot overtake the exit.
   #deliver(event: NativeTreeEvent): void {
-    if (this.#endsAfterPoll && (event.exit || event.end || event.timedOut)) {
+    if (this.#endsAfterPoll && (event.exit || event.settled || event.end || event.timedOut)) {
       afterPoll(() => open.get(this.#id)?.listener?.(event));
     } else {
       this.listener?.(event);
@@ -135,8 +136,8 @@ export class NativeTree implements TreeDriver {
     this.#addon.pauseTreeOutput(this.#id, paused);
   }
 
-  resize(columns: number, rows: number): void {
-    const failure = this.#addon.resizeTree(this.#id, columns, rows);
+  resize(size: WindowSize): void {
+    const failure = this.#addon.resizeTree(this.#id, size);
     if (!failure) return;
     const cause = systemError(failure.errno, failure.syscall);
     const message = `Cannot resize the terminal (${cause.message})`;

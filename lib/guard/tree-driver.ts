@@ -1,4 +1,4 @@
-import type { NativeStop, NativeTreeEvent } from '../binding/index.js';
+import type { NativeStop, NativeTreeEvent, WindowSize } from '../binding/index.js';
 import type { ListeningPort, ProcessInfo } from '../snapshot/index.js';
 import type { Usage } from './guard.js';
 
@@ -23,7 +23,7 @@ export interface TreeDriver {
   awaitsInput(): boolean;
   /** Holds output back, and so in the end blocks the command. */
   pauseOutput(paused: boolean): void;
-  resize(columns: number, rows: number): void;
+  resize(size: WindowSize): void;
   /** The process group that has the pseudo-terminal's foreground. */
   foreground(): number | undefined;
   /** The host has closed its end of this slot's pipe. */

@@ -40,6 +40,8 @@ export class TreeGuard implements Guard {
   #finalUsage: Usage | undefined;
   #cut: Cut | undefined;
   #state: 'armed' | 'stopping' | 'released' | 'ended' = 'armed';
+  /** No stop has been asked for but hang-ups, after which some may be kept. */
+  #mayBeKept = true;
   #awaitsExit: boolean;
   #referenced = true;
   #resultPending = false;
@@ -99,6 +101,7 @@ export class TreeGuard implements Guard {
   beginStop(request: NativeStop = {}): boolean {
     if (!this.#isArmed()) return false;
     this.#state = 'stopping';
+    this.#mayBeKept &&= request.keepsNohup === true;
     this.#driver?.stop(request);
     return true;
   }
@@ -107,6 +110,7 @@ export class TreeGuard implements Guard {
   kill(): void {
     if (!this.#isArmed()) return;
     this.#state = 'stopping';
+    this.#mayBeKept = false;
     this.#driver?.kill();
   }
 
@@ -177,6 +181,7 @@ export class TreeGuard implements Guard {
       this.#containment = event.started.containment;
     }
     if (event.timedOut && this.#state === 'armed') this.#state = 'stopping';
+    if (event.settled && this.isStopping && this.#mayBeKept) this.#state = 'armed';
     if (event.end) this.#cut = event.end.cut;
     if (event.exit || event.failed) this.#awaitsExit = false;
     if (event.end) this.#finalUsage = event.usage;

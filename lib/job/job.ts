@@ -112,7 +112,7 @@ class RunningJob extends GuardFace implements Job {
         'This job has no terminal to resize. Start it with terminal: { columns, rows }.';
       throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', message);
     }
-    if (!this.#recorder.isOver) this.#guard.driver?.resize(columns, rows);
+    if (!this.#recorder.isOver) this.#guard.driver?.resize({ columns, rows });
   }
 
   waitFor(until: JobConditions): Promise<JobWait> {

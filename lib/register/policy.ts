@@ -5,7 +5,7 @@ import {
   type GuardSettings,
   toGuardSettings,
 } from '../request/index.js';
-import { isLauncher, LAUNCHERS } from './launchers.js';
+import { isLauncher } from '../start/index.js';
 
 export interface GuardAllOptions extends GuardOptions {
   /** Options for one command, over the others given here. `false` leaves the command to Node. */
@@ -42,7 +42,10 @@ export function toPolicy(options: GuardAllOptions): Policy {
   };
   return (file, args, detached) => {
     const own = ask(file, args);
-    if (own === false || (own === undefined && isLauncher(file, args))) return undefined;
+    // A launcher may become what it opens, and a guarded leader is never spared.
+    const isUsers =
+      own === undefined && common.spare?.shared !== false && isLauncher([file, ...args]);
+    if (own === false || isUsers) return undefined;
     if (own !== undefined && (typeof own !== 'object' || own === null || 'then' in own)) {
       throw invalidType('options.policy()', 'an object of options, false or undefined', own);
     }
@@ -52,8 +55,6 @@ export function toPolicy(options: GuardAllOptions): Policy {
 
 function withDefaults(options: GuardOptions, detached: boolean): GuardSettings {
   const hasOwnSession = detached || options.containment === 'group';
-  const { terminal = hasOwnSession ? 'none' : 'inherit', spare } = options;
-  const settings = toGuardSettings({ ...options, terminal }, FACE);
-  if (spare) return settings;
-  return { ...settings, spare: { daemons: true, programs: LAUNCHERS }, sparesUnasked: true };
+  const { terminal = hasOwnSession ? 'none' : 'inherit' } = options;
+  return toGuardSettings({ ...options, terminal }, FACE);
 }

@@ -11,7 +11,8 @@ import { STOP_ORDERS, type StopOrder } from '../signal/index.js';
 import { toKillSignal } from './argument-checks.js';
 import { type Resources, type Spare, toCaps, toSpare, toTerminalSize } from './nested-options.js';
 
-export type Leftovers = 'stop' | 'keep' | 'release';
+export const LEFTOVERS = ['stop', 'keep-daemons', 'keep', 'release'] as const;
+export type Leftovers = (typeof LEFTOVERS)[number];
 
 export interface GuardOptions {
   /**
@@ -36,7 +37,7 @@ export interface GuardOptions {
   terminal?: 'none' | 'inherit' | undefined;
   /** What becomes of descendants that outlive the leader. Default `'keep'`: running, and guarded. */
   leftovers?: Leftovers | undefined;
-  /** Who is let go, with their descendants, when the tree ends. By default nobody. */
+  /** Who is let go, with their descendants, when the tree ends. By default shared programs. */
   spare?: Spare | undefined;
   /** Caps on the whole tree. One that is exceeded gets it SIGKILL. */
   resources?: Resources | undefined;
@@ -76,10 +77,7 @@ export interface GuardSettings extends GuardOptions {
   killSignal: number;
   leftovers: Leftovers;
   longestLinger?: number | undefined;
-  /** Undefined if nobody is spared. */
-  spare?: NativePolicy['spare'];
-  /** `spare` is a default, so its limits are not worth a warning. */
-  sparesUnasked?: boolean;
+  spare: NativePolicy['spare'];
   /** Undefined if nothing is capped. */
   resources?: NativePolicy['resources'];
   pseudoTerminal?: TerminalSize | undefined;
@@ -92,7 +90,7 @@ export function toGuardSettings(
   const { gracePeriod, leftovers = face.leftovers } = options;
   const { stopOrder, containment, disclaim, label } = options;
   if (gracePeriod !== undefined) checkMilliseconds('options.gracePeriod', gracePeriod);
-  checkOneOf('options.leftovers', leftovers, ['stop', 'keep', 'release']);
+  checkOneOf('options.leftovers', leftovers, LEFTOVERS);
   if (stopOrder !== undefined) checkOneOf('options.stopOrder', stopOrder, STOP_ORDERS);
   if (containment !== undefined) checkOneOf('options.containment', containment, ['tree', 'group']);
   if (disclaim !== undefined) checkBoolean('options.disclaim', disclaim);
@@ -112,6 +110,11 @@ export function toGuardSettings(
   };
   if (face.ignores) warnOfIgnored(options, face.ignores, face.name);
   return settings;
+}
+
+/** Whether the leader's exit begins a stop of some that it leaves. */
+export function stopsLeftovers({ leftovers }: GuardSettings): boolean {
+  return leftovers === 'stop' || leftovers === 'keep-daemons';
 }
 
 /** One warning for each of `names` that is given, although `by` cannot honour it. */

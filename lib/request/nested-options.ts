@@ -12,6 +12,8 @@ import { checkNoNul } from './argument-checks.js';
 import { ownCopy } from './command.js';
 
 export interface Spare {
+  /** Programs of the user's login, such as ssh-agent, a tmux server and a browser. Default true. */
+  shared?: boolean | undefined;
   /** Those in another session than the leader's, with no pipe, socket or terminal as 0, 1 or 2. */
   daemons?: boolean | undefined;
   /** Base names of executables, such as `'ssh-agent'`. */
@@ -33,12 +35,10 @@ const LONGEST_FILE_NAME = 255;
 // A Windows console counts its cells in signed 16 bits.
 const MOST_CELLS = 32767;
 
-export function toSpare(given: Spare | undefined): NativePolicy['spare'] {
-  if (given === undefined) return undefined;
-  const { daemons = false, programs = [] } = fieldsOf('options.spare', given, [
-    'daemons',
-    'programs',
-  ]);
+export function toSpare(given: Spare = {}): NativePolicy['spare'] {
+  const fields = fieldsOf('options.spare', given, ['shared', 'daemons', 'programs']);
+  const { shared = true, daemons = false, programs = [] } = fields;
+  checkBoolean('options.spare.shared', shared);
   checkBoolean('options.spare.daemons', daemons);
   if (!Array.isArray(programs)) {
     throw invalidType('options.spare.programs', 'an instance of Array', programs);
@@ -49,7 +49,12 @@ export function toSpare(given: Spare | undefined): NativePolicy['spare'] {
   const names = Array.from(programs, (name, index) =>
     toBaseName(`options.spare.programs[${index}]`, name),
   );
-  return daemons || names.length > 0 ? { daemons, programs: names } : undefined;
+  return { shared, daemons, programs: names };
+}
+
+/** Whether the caller has added to the shared programs. */
+export function addsToShared({ daemons, programs }: NativePolicy['spare']): boolean {
+  return daemons || programs.length > 0;
 }
 
 /** Rounded up to whole numbers, since the addon takes zero for no cap. */

@@ -16,6 +16,7 @@ import {
   checkSpawnPermission,
   type Face,
   isPipe,
+  LEFTOVERS,
   planStdio,
   splitArguments,
   toCommand,
@@ -41,7 +42,7 @@ export interface RunFace extends Face {
   keepsInputOpen?: boolean;
 }
 
-export const RUN: RunFace = { name: 'run()', leftovers: 'stop', makesTerminals: true };
+export const RUN: RunFace = { name: 'run()', leftovers: 'keep-daemons', makesTerminals: true };
 
 export interface RunPlan extends CapturePlan {
   /** The command as the caller named it. */
@@ -73,7 +74,7 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
   const { timeout = 0, idleTimeout = 0, leftovers = face.leftovers, encoding = 'utf8' } = options;
   checkMilliseconds('options.timeout', timeout);
   checkMilliseconds('options.idleTimeout', idleTimeout);
-  checkOneOf('options.leftovers', leftovers, ['stop', 'wait', 'keep', 'release']);
+  checkOneOf('options.leftovers', leftovers, [...LEFTOVERS, 'wait']);
   checkOutputOptions(options, encoding);
   checkAbortSignal('options.signal', options.signal);
   warnOfForeignOptions(options, face);

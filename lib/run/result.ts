@@ -24,7 +24,7 @@ export function toResult(plan: RunPlan, ending: Ending, outputs: Outputs): Resul
   if (usage) result.usage = usage;
   if (error) result.error = error;
   if (!result.ok) result.reason = explain(plan, result, ending, outputs);
-  if (plan.leftovers === 'keep' && exit) result.guard = guard;
+  if ((plan.leftovers === 'keep' && exit) || ending.report.kept) result.guard = guard;
   return result;
 }
 

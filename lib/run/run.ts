@@ -10,8 +10,8 @@ type AnyResult = RunResult<string | Buffer>;
 type Args = readonly string[] | undefined;
 
 /**
- * Runs a command to its end. It always settles, and leaves nothing running unless `leftovers` asks
- * for that. Every outcome is a result: it rejects only on misuse, or with `check: true`.
+ * Runs a command to its end. It always settles, and stops what the command leaves, but for its
+ * daemons. Every outcome is a result: it rejects only on misuse, or with `check: true`.
  */
 export function run(file: string, options: WithBytes): RunPromise<Buffer>;
 export function run(file: string, args: Args, options: WithBytes): RunPromise<Buffer>;

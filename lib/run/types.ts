@@ -32,8 +32,8 @@ export interface RunOptions
   onOutput?: OptionalMethod<[chunk: string, stream: OutputStream], void>;
   /** As for `spawn`, or the size of a new pseudo-terminal. All its output is then `stdout`. */
   terminal?: GuardOptions['terminal'] | TerminalSize;
-  /** What becomes of descendants that outlive the leader. Default `'stop'`. */
-  leftovers?: 'stop' | 'wait' | 'keep' | 'release' | undefined;
+  /** What becomes of descendants that outlive the leader. Default `'keep-daemons'`. */
+  leftovers?: GuardOptions['leftovers'] | 'wait';
   /** Turns a result that is not `ok` into a `ProcguardError`, which has it as `result`. */
   check?: boolean | undefined;
 }
@@ -61,7 +61,7 @@ export interface RunResult<Output extends string | Buffer = string> {
   error?: NodeJS.ErrnoException;
   /** Who had to be stopped. */
   cleanup: StopReport;
-  /** With `leftovers: 'keep'`: the hold on what is still running. */
+  /** With `cleanup.kept`, or `leftovers: 'keep'`: the hold on what is still running. */
   guard?: Guard;
 }
 

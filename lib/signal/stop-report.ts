@@ -8,8 +8,10 @@ export interface StopReport {
   stopped: ProcessSummary[];
   /** Not seen gone: they may not be signalled, cannot be read, or have outlasted SIGKILL. */
   survivors: ProcessSummary[];
-  /** Left running, as `spare` asked. Absent if there are none. */
+  /** Let go: shared programs, and whoever `spare` adds. Absent if there are none. */
   spared?: ProcessSummary[];
+  /** Daemons that run on, still guarded. Absent if there are none. */
+  kept?: ProcessSummary[];
   /** SIGKILL was sent. */
   forced: boolean;
   /** The cap in `resources` for which the tree was killed. */

@@ -2,6 +2,7 @@ import { getSystemErrorMap } from 'node:util';
 import { type NativeTreeEvent, Slot } from '../binding/index.js';
 import { Capture, toBytes } from '../capture/index.js';
 import { ProcguardError } from '../errors/index.js';
+import { stopsLeftovers } from '../request/index.js';
 import type { NodeSyncResult } from '../runtime/index.js';
 import type { ChildPlan } from '../start/index.js';
 
@@ -56,7 +57,7 @@ export function runBlocking(call: BlockingCall): BlockingResult {
     const wasSignalled = failure !== undefined || exit?.signal !== undefined;
     if (asNode && exit && wasSignalled) capture.guard?.beginStop();
   };
-  const until = call.settings.leftovers === 'stop' ? 'end' : 'close';
+  const until = stopsLeftovers(call.settings) ? 'end' : 'close';
   const capture = new Capture({ ...call, input: toBytes(input), until }, { output, event });
   const alarm = timeout > 0 ? { after: timeout, ring: () => giveUp('ETIMEDOUT') } : undefined;
   const { error, exit, thrown } = capture.block(alarm);

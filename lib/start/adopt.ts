@@ -8,14 +8,7 @@ import {
   ProcguardError,
   systemError,
 } from '../errors/index.js';
-import {
-  type Guard,
-  hookHost,
-  isPublicFace,
-  NativeTree,
-  spareAtExit,
-  TreeGuard,
-} from '../guard/index.js';
+import { type Guard, hookHost, isPublicFace, NativeTree, TreeGuard } from '../guard/index.js';
 import {
   type Face,
   GUARD_OPTIONS,
@@ -70,7 +63,6 @@ export function adopt(pid: number | undefined, settings: GuardSettings): TreeGua
     containment: 'group',
     ownsLeader: false,
   });
-  if (settings.spare) spareAtExit(adopted);
   const image = { executable: row.executable ?? row.name, fileId: row.fileId ?? '' };
   adopted.accept({ started: started && { ...started, ...image }, failed });
   if (!failed || failureCode(failed) === 'ESRCH') return adopted;

@@ -1,7 +1,7 @@
 // What this machine cannot give is refused, or given up with a warning.
 import { type Addon, tryAddon } from '../binding/index.js';
 import { ProcguardError, warnOnce } from '../errors/index.js';
-import { type GuardSettings, warnOfIgnored } from '../request/index.js';
+import { addsToShared, type GuardSettings, warnOfIgnored } from '../request/index.js';
 
 /** Goes on with the weaker guarantee, loudly, unless the caller chose one of the two. */
 export function fallBack(settings: GuardSettings, reason: ProcguardError): void {
@@ -29,10 +29,10 @@ export function checkEnforceable(binding: Addon, settings: GuardSettings): void 
   if (settings.pseudoTerminal && !binding.features().pseudoTerminals) {
     throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', 'Pseudo-terminals cannot be made here');
   }
-  if (!settings.spare) return;
+  if (!addsToShared(settings.spare)) return;
   if (!binding.features().processTable) {
     warnOfIgnored(settings, ['spare'], 'a tree whose processes cannot be read');
-  } else if (!binding.features().sparesOnHostDeath && !settings.sparesUnasked) {
+  } else if (!binding.features().sparesOnHostDeath) {
     warnOfWeaker('spare', 'does not hold on this platform if this process crashes or is killed');
   }
 }
@@ -40,8 +40,11 @@ export function checkEnforceable(binding: Addon, settings: GuardSettings): void 
 /** For a tree that the host holds itself, and so cannot look after while it is suspended or dying. */
 export function warnOfNoKeeper({ spare, resources }: GuardSettings): void {
   const without = "holds without a keeper (containment 'tree')";
-  if (spare?.programs.length) {
-    warnOfWeaker('spare.programs', `${without} only until this process ends`);
+  if (spare.programs.length > 0) {
+    warnOfWeaker(
+      'spare.programs',
+      `${without} only if this process does not crash and is not killed`,
+    );
   }
   if (resources) warnOfWeaker('resources', `${without} only while this process is not suspended`);
 }

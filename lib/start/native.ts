@@ -3,13 +3,15 @@ import {
   type NativePolicy,
   Slot,
   type StartMode,
+  terminated,
   tryKeeperPath,
 } from '../binding/index.js';
 import type { ProcguardError } from '../errors/index.js';
-import { hookHost, NativeTree, spareAtExit, type TreeListener } from '../guard/index.js';
+import { hookHost, NativeTree, type TreeListener } from '../guard/index.js';
 import { type GuardSettings, isPipe, toWindowsCommand } from '../request/index.js';
 import { isRealNode } from '../runtime/index.js';
 import { checkEnforceable, fallBack, warnOfNoKeeper } from './enforcement.js';
+import { spareFor } from './launchers.js';
 import { guardOver, type Launch, type Launched, sharesTerminal } from './plan.js';
 import { keeperError, noteKeeperRan } from './start-errors.js';
 
@@ -40,6 +42,7 @@ export function launch(
   hookHost();
   const request = {
     ...toPolicy(settings, keeper),
+    spare: spareFor(settings, [command.file, ...command.argv.slice(1)]),
     file: resolved.file,
     argv: terminated(resolved.argv),
     env: terminated(resolved.env),
@@ -67,7 +70,6 @@ export function launch(
       warnOfNoKeeper(settings);
     listener(event);
   });
-  if (settings.spare) spareAtExit(guard);
   return { guard, first, claimPipes: binding.claimPipes };
 }
 
@@ -88,8 +90,4 @@ export function toPolicy(settings: GuardSettings, keeper = tryKeeperPath()): Nat
     resources,
   };
   return { ...terms, label, keeperPath, hasLibuv: isRealNode() };
-}
-
-function terminated(entries: readonly string[]): string {
-  return entries.length === 0 ? '' : `${entries.join('\0')}\0`;
 }

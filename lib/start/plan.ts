@@ -46,7 +46,11 @@ export function guardOver(
  * A child that uses our terminal from another session would miss Ctrl-C, Ctrl-Z and resizes.
  * Stderr does not count: servers inherit it for their logs, and must not get the terminal's signals.
  */
-export function sharesTerminal({ settings, slots, detached }: Launch): boolean {
+export function sharesTerminal({
+  settings,
+  slots,
+  detached,
+}: Pick<Launch, 'settings' | 'slots' | 'detached'>): boolean {
   if (settings.terminal !== undefined) return settings.terminal === 'inherit';
   if (detached || settings.containment === 'group') return false;
   return slots.slice(0, 2).some((slot) => slot >= 0 && slot <= 2 && tty().isatty(slot));

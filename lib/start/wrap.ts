@@ -10,6 +10,7 @@ import {
 } from '../request/index.js';
 import { signalNumber } from '../signal/index.js';
 import { checkEnforceable } from './enforcement.js';
+import { spareFor } from './launchers.js';
 
 export type WrapOptions = Pick<
   GuardOptions,
@@ -35,8 +36,8 @@ export function wrap(
   const given = splitArguments<WrapOptions>(file, args, options);
   const settings = toGuardSettings(given.options, WRAP);
   if (settings.containment === 'group') warnOfIgnored(settings, ['containment'], WRAP.name);
-  const { command, args: terms } = wrapperFor(settings, process.pid);
   const words = given.args.map(String);
+  const { command, args: terms } = wrapperFor(settings, [file, ...words], process.pid);
   const wrapped = process.platform === 'win32' ? toWrappedCommand(file, words) : [file, ...words];
   return { command, args: [...terms, '--', ...wrapped] };
 }
@@ -44,6 +45,7 @@ export function wrap(
 /** The wrapper's command line up to its `--`, as native/common/wrap_arguments.h reads it. */
 export function wrapperFor(
   settings: GuardSettings,
+  wrapped: readonly string[],
   hostPid: number | undefined,
 ): { command: string; args: string[] } {
   const host = hostPid === undefined ? undefined : addon().describeHost(hostPid);
@@ -51,7 +53,8 @@ export function wrapperFor(
   const command = tryKeeperPath();
   if (command instanceof Error) throw command;
   checkEnforceable(addon(), settings);
-  const { gracePeriod, killSignal, spare, resources } = settings;
+  const { gracePeriod, killSignal, resources } = settings;
+  const spare = spareFor(settings, wrapped);
   const values = {
     host: host?.join(':'),
     grace: gracePeriod && Math.ceil(gracePeriod),
@@ -65,7 +68,9 @@ export function wrapperFor(
   const args = Object.entries(values)
     .filter(([, value]) => value !== undefined)
     .map(([name, value]) => `--${name}=${value}`);
-  if (spare?.daemons) args.push('--spare-daemons');
-  for (const program of spare?.programs ?? []) args.push(`--spare=${program}`);
+  if (!spare.shared) args.push('--no-spare-shared');
+  if (spare.daemons) args.push('--spare-daemons');
+  if (spare.everyone) args.push('--spare-everyone');
+  for (const program of spare.programs) args.push(`--spare=${program}`);
   return { command, args: ['wrap', ...args] };
 }

@@ -25,12 +25,7 @@ Napi::Value replaceProcess(const Napi::CallbackInfo& info) {
     const auto bytes = words.Get(index).As<Napi::Buffer<char>>();
     argv[index].assign(bytes.Data(), bytes.Data() + bytes.Length());
   }
-  const auto signals = info[1].As<Napi::Array>();
-  std::vector<int> ignored(signals.Length());
-  for (uint32_t index = 0; index < ignored.size(); ++index) {
-    ignored[index] = signals.Get(index).As<Napi::Number>();
-  }
-  return toJs(info.Env(), os::replaceProcess(argv, ignored, info[2].As<Napi::Boolean>()));
+  return toJs(info.Env(), os::replaceProcess(argv, info[1].As<Napi::Boolean>()));
 }
 
 }  // namespace

@@ -40,6 +40,7 @@ void describe(Napi::Object event, const os::TreeUpdate& update) {
     event["timedOut"] = update.timedOut == os::Deadline::Idle ? "idle-timeout" : "timeout";
   }
   if (update.exit) event["exit"] = toExit(env, *update.exit, update.leaderWasStopped);
+  if (update.settled) event["settled"] = toJs(env, *update.settled);
   if (update.end) event["end"] = toJs(env, *update.end);
   if (update.usage) event["usage"] = toJs(env, *update.usage);
 }
@@ -72,6 +73,10 @@ Napi::Object toJs(Napi::Env env, const os::StartedTree& started) {
     }
   }
   object["pipes"] = pipes;
+  if (started.terminal) {
+    object["terminalMaster"] = started.terminal->master;
+    object["terminalName"] = started.terminal->name;
+  }
   return object;
 }
 
@@ -82,6 +87,7 @@ Napi::Object toJs(Napi::Env env, const os::StopReport& report) {
   object["survivors"] = toSummaries(env, report.survivors);
   object["forced"] = report.forced;
   if (!report.spared.empty()) object["spared"] = toSummaries(env, report.spared);
+  if (!report.kept.empty()) object["kept"] = toSummaries(env, report.kept);
   if (!report.unverified.empty()) object["unverified"] = report.unverified;
   if (report.exceeded) {
     object["exceeded"] = kCaps.at(static_cast<size_t>(report.exceeded->cap));

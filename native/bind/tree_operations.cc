@@ -81,8 +81,7 @@ void pauseTreeOutput(Info info) {
 
 Napi::Value resizeTree(Info info) {
   const auto tree = liveTree(info);
-  const os::Status resized =
-      tree ? tree->streams().resize(toTerminalSize(info[1], info[2])) : os::Done{};
+  const os::Status resized = tree ? tree->streams().resize(toTerminalSize(info[1])) : os::Done{};
   return resized ? info.Env().Undefined() : toJs(info.Env(), resized.error());
 }
 

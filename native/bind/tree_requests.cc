@@ -18,16 +18,6 @@ bool toFlag(Napi::Value value) {
   return value.ToBoolean().Value();
 }
 
-// One string crosses the boundary much faster than an array of them.
-std::vector<std::string> splitTerminated(const std::string& joined) {
-  std::vector<std::string> items;
-  for (size_t start = 0, end = 0; (end = joined.find('\0', start)) != std::string::npos;) {
-    items.emplace_back(joined, start, end - start);
-    start = end + 1;
-  }
-  return items;
-}
-
 std::optional<uint32_t> toOptionalId(Napi::Value value) {
   if (!value.IsNumber()) return std::nullopt;
   return static_cast<uint32_t>(toInteger(value));
@@ -56,9 +46,10 @@ os::Caps toCaps(Napi::Value value) {
 }
 
 os::Spare toSpare(Napi::Value value) {
-  if (!value.IsObject()) return {};
   const auto given = value.As<Napi::Object>();
-  os::Spare spare{toFlag(given["daemons"])};
+  os::Spare spare{.shared = toFlag(given["shared"]),
+                  .daemons = toFlag(given["daemons"]),
+                  .everyone = toFlag(given["everyone"])};
   const auto programs = given.Get("programs").As<Napi::Array>();
   for (uint32_t index = 0, count = programs.Length(); index < count; ++index) {
     spare.programs.push_back(toText(programs[index]));
@@ -76,13 +67,14 @@ os::Deadlines toDeadlines(Napi::Value value) {
 
 os::Leftovers toLeftovers(const std::string& name) {
   if (name == "stop") return os::Leftovers::Stop;
+  if (name == "keep-daemons") return os::Leftovers::KeepDaemons;
   return name == "release" ? os::Leftovers::Release : os::Leftovers::Keep;
 }
 
 os::Command toCommand(Napi::Object request) {
   return {.file = toText(request["file"]),
-          .argv = splitTerminated(toText(request["argv"])),
-          .env = splitTerminated(toText(request["env"])),
+          .argv = toWords(request["argv"]),
+          .env = toWords(request["env"]),
           .cwd = toText(request["cwd"]),
           .uid = toOptionalId(request["uid"]),
           .gid = toOptionalId(request["gid"]),
@@ -108,11 +100,26 @@ os::StopRequest toStopRequest(Napi::Value terms, os::StopRequest otherwise) {
         toText(order) == "together" ? os::StopOrder::Together : os::StopOrder::ParentsFirst;
   }
   otherwise.awaitsLeader = toFlag(given["awaitsLeader"]);
+  otherwise.keepsNohup = toFlag(given["keepsNohup"]);
   return otherwise;
 }
 
-os::TerminalSize toTerminalSize(Napi::Value columns, Napi::Value rows) {
-  return {static_cast<uint16_t>(toInteger(columns)), static_cast<uint16_t>(toInteger(rows))};
+std::vector<std::string> toWords(Napi::Value terminated) {
+  const std::string joined = toText(terminated);
+  std::vector<std::string> items;
+  for (size_t start = 0, end = 0; (end = joined.find('\0', start)) != std::string::npos;) {
+    items.emplace_back(joined, start, end - start);
+    start = end + 1;
+  }
+  return items;
+}
+
+os::TerminalSize toTerminalSize(Napi::Value value) {
+  const auto field = [size = value.As<Napi::Object>()](const char* name) {
+    const Napi::Value number = size[name];
+    return static_cast<uint16_t>(number.IsNumber() ? toInteger(number) : 0);
+  };
+  return {field("columns"), field("rows"), field("width"), field("height")};
 }
 
 os::TreePolicy toTreePolicy(Napi::Object request) {
@@ -141,8 +148,7 @@ StartOrder toStartOrder(Napi::Object request) {
     tree.stdio.push_back(toSlot(toInteger(stdio[slot])));
   }
   if (const Napi::Value terminal = request["pseudoTerminal"]; terminal.IsObject()) {
-    const auto size = terminal.As<Napi::Object>();
-    tree.pseudoTerminal = toTerminalSize(size["columns"], size["rows"]);
+    tree.pseudoTerminal = toTerminalSize(terminal);
   }
   return {std::move(tree), toFlag(request["mayFallBack"]), toFlag(request["hasLibuv"])};
 }

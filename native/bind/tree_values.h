@@ -13,7 +13,9 @@ os::TreePolicy toTreePolicy(Napi::Object request);
 os::Milliseconds toMilliseconds(Napi::Value value);
 // What the terms leave open is taken from `otherwise`.
 os::StopRequest toStopRequest(Napi::Value terms, os::StopRequest otherwise = {});
-os::TerminalSize toTerminalSize(Napi::Value columns, Napi::Value rows);
+// Each is followed by a NUL. One string crosses the boundary much faster than an array of them.
+std::vector<std::string> toWords(Napi::Value terminated);
+os::TerminalSize toTerminalSize(Napi::Value value);
 
 // In tree_events.cc.
 Napi::Object toJs(Napi::Env env, const os::StartedTree& started);

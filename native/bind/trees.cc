@@ -5,6 +5,7 @@
 #include "bind/values.h"
 #include "os/process_table.h"
 #include "os/reaper.h"
+#include "policy/fate.h"
 
 namespace procguard::bind {
 namespace {
@@ -86,6 +87,9 @@ void installTrees(Napi::Env env, Napi::Object exports) {
   add("observeOtherThreads", [owner](Info info) { return owner->observeOtherThreads(info.Env()); });
   add("rearmReaper", [](Info info) { os::rearmReaper(info[0].As<Napi::Number>()); });
   add("endUnkeptTrees", [](Info) { os::endUnkeptTrees(); });
+  add("isLauncher", [](Info info) {
+    return Napi::Boolean::New(info.Env(), policy::isLauncher(toWords(info[0])));
+  });
   add("describeHost", describeHost);
 }
 

@@ -2,10 +2,16 @@
 #pragma once
 
 #include "common/roster.h"
+#include "policy/fate.h"
 
 namespace procguard {
 
 using Signals = std::initializer_list<int>;
+
+struct Staying {
+  std::vector<os::Member> spared;
+  std::vector<os::Member> kept;
+};
 
 // Each source argues why it never signals a stranger.
 class Members {
@@ -22,6 +28,10 @@ class Members {
 
   // Sends the signals, in order, to each member. Returns whom they were aimed at.
   virtual Rows signalAll(Signals signals) = 0;
+  // The same, for a caller that has only just listed them.
+  virtual Rows signalAllAfter(os::Result<Rows> /*listed*/, Signals signals) {
+    return signalAll(signals);
+  }
   // Sends them to these members alone.
   virtual void signalSome(const Rows& rows, Signals signals);
   // A step toward an empty tree, repeated between rounds of signalAll({SIGKILL}). Returns those
@@ -34,6 +44,13 @@ class Members {
   virtual void letGo() {}
   // Why members may have been missed, if they may.
   virtual std::string blindSpot() const { return {}; }
+
+  // For a source that leaves out those that stay. Whoever was kept is a member again, unless it
+  // is kept anew.
+  virtual void keep(policy::Keeping) {}
+  // As of the last listing.
+  virtual bool isSettling() const { return false; }
+  virtual Staying staying() const { return {}; }
 
   // Those on the roster that live although the listing lacks them, with their descendants. It can
   // miss one that changes parents, and an orphan in another PID namespace goes to that one's init.

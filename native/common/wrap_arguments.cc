@@ -51,7 +51,7 @@ bool readOption(std::string_view name, std::string_view value, WrapArguments& in
   if (name == "--max-cpu") return readPositive(value, policy.caps.cpuMs);
   if (name == "--spare") return !policy.spare.programs.emplace_back(value).empty();
   if (name == "--leftovers")
-    return readChoice(value, {"stop", "keep", "release"}, policy.leftovers);
+    return readChoice(value, {"stop", "keep", "release", "keep-daemons"}, policy.leftovers);
   if (name == "--report") return readChoice(value, {"nothing", "caps", "all"}, into.reporting);
   return name == "--stop-order" &&
          readChoice(value, {"parents-first", "together"}, policy.stop.order);
@@ -59,8 +59,13 @@ bool readOption(std::string_view name, std::string_view value, WrapArguments& in
 
 bool readWrapWord(std::string_view word, WrapArguments& into) {
   if (word == "--spare-daemons") return into.policy.spare.daemons = true;
+  if (word == "--spare-everyone") return into.policy.spare.everyone = true;
   if (word == "--own-session") return into.run.ownSession = true;
   if (word == "--stop-on-term") return into.run.stopOnTerm = true;
+  if (word == "--no-spare-shared") {
+    into.policy.spare.shared = false;
+    return true;
+  }
   const size_t equals = word.find('=');
   return equals != std::string_view::npos &&
          readOption(word.substr(0, equals), word.substr(equals + 1), into);
@@ -79,7 +84,7 @@ std::variant<WrapArguments, std::string> parseWrapArguments(std::span<const std:
     }
   }
   if (words.end() - word < 2) return "the command is missing";
-  if (policy.leftovers == os::Leftovers::Keep && !arguments.host) {
+  if (os::keepsSome(policy.leftovers) && !arguments.host) {
     return "leftovers cannot be kept: there is no process to keep them for";
   }
   arguments.command.assign(word + 1, words.end());

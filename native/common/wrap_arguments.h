@@ -34,10 +34,10 @@ enum class Reporting : uint8_t { Nothing, Caps, All };
 struct WrapArguments {
   // --host=PID:START_TIME:UNIQUE_ID. The tree ends when this process does.
   std::optional<os::ProcessRef> host;
-  // --grace=MS, --kill-signal=NUMBER, --leftovers=stop|keep|release,
-  // --stop-order=parents-first|together,
-  // --spare-daemons, --spare=NAME (repeatable), --max-memory=BYTES, --max-processes=COUNT,
-  // --max-cpu=MS and --timeout=MS.
+  // --grace=MS, --kill-signal=NUMBER, --leftovers=stop|keep|release|keep-daemons,
+  // --stop-order=parents-first|together, --no-spare-shared, --spare-everyone, --spare-daemons,
+  // --spare=NAME (repeatable), --max-memory=BYTES, --max-processes=COUNT, --max-cpu=MS and
+  // --timeout=MS.
   os::TreePolicy policy;
   RunManners run;
   Reporting reporting = Reporting::Caps;

@@ -18,11 +18,6 @@ bool isOneShot(const struct sigaction& action) {
          std::string_view(symbol.dli_sname).starts_with("_ZN4node10SignalExit");
 }
 
-// Exec keeps the flags of an action, so they do not say whether Node or an ancestor set it.
-std::optional<bool> wasIgnoredAtExec(int) {
-  return std::nullopt;
-}
-
 // The kernel names whoever wrote the keystroke as the sender, just as it does for kill(). So in the
 // foreground, the terminal's kinds of signal count as the terminal's unless our parent sent them.
 // One that arrived while it was blocked names nobody. That is mostly while the command starts, when

@@ -65,6 +65,20 @@ os::Result<std::vector<uint64_t>> listSocketIdsOf(os::Pid pid) {
   return ids;
 }
 
+Listening readListening(os::Pid pid) {
+  Listening listening;
+  const auto descriptors = darwin::listDescriptors(pid);
+  if (!descriptors) return listening;
+  for (const proc_fdinfo& descriptor : *descriptors) {
+    if (descriptor.proc_fdtype != PROX_FDTYPE_SOCKET) continue;
+    const auto info =
+        darwin::readDescriptorInfo<socket_fdinfo>(pid, descriptor.proc_fd, PROC_PIDFDSOCKETINFO);
+    if (!info || (info->psi.soi_options & SO_ACCEPTCONN) == 0) continue;
+    (info->psi.soi_kind == SOCKINFO_UN ? listening.onPath : listening.onPort) = true;
+  }
+  return listening;
+}
+
 os::Result<std::vector<os::Pid>> listAllPids() {
   auto pids = darwin::listPids(PROC_ALL_PIDS);
   // Pid 0 is the kernel.

@@ -46,6 +46,19 @@ std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid) {
   return streams;
 }
 
+std::vector<PipeEnd> listPipeEnds(os::Pid pid) {
+  std::vector<PipeEnd> ends;
+  const auto open = darwin::listDescriptors(pid);
+  if (!open) return ends;
+  for (const auto [descriptor, type] : *open) {
+    if (type != PROX_FDTYPE_PIPE) continue;
+    const auto info = darwin::readDescriptorInfo<pipe_fdinfo>(pid, descriptor, PROC_PIDFDPIPEINFO);
+    if (info)
+      ends.push_back({descriptor, info->pipeinfo.pipe_handle, info->pipeinfo.pipe_peerhandle});
+  }
+  return ends;
+}
+
 Descriptor reopenPipe(os::Pid, int, uint64_t) {
   return {};
 }

@@ -47,6 +47,18 @@ std::optional<posix::Socket> parseListener(std::string_view line, os::Protocol p
   return socket;
 }
 
+std::optional<uint64_t> parseUnixListener(std::string_view line) {
+  constexpr size_t kFlags = 3;
+  constexpr size_t kInode = 6;
+  constexpr std::string_view kAccepts = "00010000";
+  std::array<std::string_view, kInode + 1> columns;
+  for (std::string_view& column : columns) column = text::takeWord(line);
+  uint64_t inode = 0;
+  if (columns[kFlags] != kAccepts || !text::parseNumber(columns[kInode], inode))
+    return std::nullopt;
+  return inode;
+}
+
 std::optional<uint64_t> parseSocketLink(std::string_view target) {
   uint64_t inode = 0;
   if (text::takeUntil(target, '[') != "socket:" ||

@@ -16,6 +16,9 @@ constexpr uint32_t listeningState(os::Protocol protocol) {
 // From a line of `net/tcp`, `net/udp` or their IPv6 twins. Empty unless the socket listens.
 std::optional<posix::Socket> parseListener(std::string_view line, os::Protocol protocol);
 
+// The id, from a line of `net/unix`. Empty unless the socket listens.
+std::optional<uint64_t> parseUnixListener(std::string_view line);
+
 // From the target of a link in `fd`. Empty unless that is a socket.
 std::optional<uint64_t> parseSocketLink(std::string_view target);
 

@@ -110,6 +110,23 @@ os::Result<std::vector<uint64_t>> listSocketIdsOf(os::Pid pid) {
   return ids;
 }
 
+Listening readListening(os::Pid pid) {
+  const auto ids = listSocketIdsOf(pid);
+  if (!ids || ids->empty()) return {};
+  const auto isItsOwn = [&](uint64_t id) { return std::ranges::find(*ids, id) != ids->end(); };
+  Listening listening;
+  const auto look = [&](std::string_view line) {
+    if (const auto id = procfs::parseUnixListener(line); id && isItsOwn(*id))
+      listening.onPath = true;
+  };
+  static_cast<void>(procfs::forEachLineIn(procfs::Path("/proc/", pid, "/net/unix").get(), look));
+  const auto sockets = listSockets();
+  listening.onPort = sockets && std::ranges::any_of(*sockets, [&](const Socket& socket) {
+                       return socket.endpoint.protocol == os::Protocol::Tcp && isItsOwn(socket.id);
+                     });
+  return listening;
+}
+
 os::Result<std::vector<os::Pid>> listAllPids() {
   return procfs::listPids();
 }

@@ -65,6 +65,23 @@ std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid) {
   return streams;
 }
 
+// Both ends of a pipe have one id. The mode of a link in /proc says which end it is.
+std::vector<PipeEnd> listPipeEnds(os::Pid pid) {
+  std::vector<PipeEnd> ends;
+  const auto look = [&](int descriptor) {
+    const procfs::Path path("/proc/", pid, "/fd/", descriptor);
+    const uint64_t pipe = pipeIdAt(path);
+    struct stat link {};
+    if (pipe == 0 || lstat(path.get(), &link) != 0) return;
+    const uint64_t self = pipe * 2 + ((link.st_mode & S_IWUSR) != 0 ? 1 : 0);
+    ends.push_back({descriptor, self, self ^ 1});
+  };
+  // The listing leaves out 0, which is no pid.
+  look(STDIN_FILENO);
+  static_cast<void>(procfs::forEachPidIn(procfs::Path("/proc/", pid, "/fd").get(), AT_FDCWD, look));
+  return ends;
+}
+
 uint64_t inputPipeOf(os::Pid pid) {
   return pipeIdAt(procfs::Path("/proc/", pid, "/fd/0"));
 }

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace procguard::os {
@@ -31,6 +32,12 @@ struct ProcessRef {
 
 // Zombie means that every thread has ended.
 enum class ProcessState : uint8_t { Unknown, Running, Sleeping, Stopped, Zombie };
+
+// Whether a process that is listed under `name`, which the kernel cuts short, was started as that.
+inline bool isNameOf(std::string_view name, std::string_view program) {
+  constexpr size_t kShortestCutName = 15;
+  return name.size() >= kShortestCutName ? program.starts_with(name) : program == name;
+}
 
 struct Image {
   // Where the file is now, as the OS reports it.

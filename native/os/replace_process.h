@@ -9,11 +9,9 @@
 namespace procguard::os {
 
 // The program gets the environment and the descriptors that the host inherited, none of the
-// runtime's, and no blocked signal. It ignores the signals that the host was started ignoring;
-// where the runtime has left no sign of that, `presumedIgnored` decides.
+// runtime's, and no blocked signal. Node has reset the signals that the host was started ignoring.
 // Returns only on failure, with all that already arranged. `hasMarkedInherited`: the runtime has
 // made the inherited descriptors close-on-exec, as Node and Bun do, and Deno does not.
-Error replaceProcess(const std::vector<std::string>& argv, const std::vector<int>& presumedIgnored,
-                     bool hasMarkedInherited);
+Error replaceProcess(const std::vector<std::string>& argv, bool hasMarkedInherited);
 
 }  // namespace procguard::os

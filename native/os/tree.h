@@ -124,12 +124,19 @@ struct HostPipe {
 // Closes the pipe, unless somebody already has.
 void closeUnclaimed(const HostPipe& pipe);
 
+// A pseudo-terminal on POSIX. Its descriptor stays the tree's, which closes it at its end.
+struct TerminalDevice {
+  int master = -1;
+  std::string name;
+};
+
 struct StartedTree {
   std::shared_ptr<Tree> tree;
   Containment containment = Containment::Tree;
   ProcessRef leader;
   Image image;
   std::vector<HostPipe> pipes;
+  std::optional<TerminalDevice> terminal;
 };
 
 // Values of Error::call that JavaScript tells apart from a failure to execute the command.

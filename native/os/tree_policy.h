@@ -11,20 +11,34 @@
 
 namespace procguard::os {
 
-// What becomes of descendants that outlive the leader. Stop lets them linger first.
-enum class Leftovers : uint8_t { Stop, Keep, Release };
+// What becomes of descendants that outlive the leader. Stop lets them linger first. KeepDaemons is
+// Stop, but for the daemons of a leader that exits with 0 by itself.
+enum class Leftovers : uint8_t { Stop, Keep, Release, KeepDaemons };
+
+inline bool keepsSome(Leftovers leftovers) {
+  return leftovers == Leftovers::Keep || leftovers == Leftovers::KeepDaemons;
+}
+
+inline bool areStopped(Leftovers leftovers) {
+  return leftovers == Leftovers::Stop || leftovers == Leftovers::KeepDaemons;
+}
 
 // With ParentsFirst, a member that survives SIGTERM gets the chance to stop its own descendants.
 enum class StopOrder : uint8_t { ParentsFirst, Together };
 
 // Who is let go, with their descendants, when the tree ends. Never the leader.
 struct Spare {
+  // Those of policy/shared_programs.h.
+  bool shared = true;
   // Those in another session than the leader's, with no pipe, socket or terminal as 0, 1 or 2.
   bool daemons = false;
   // Base names of executables.
   std::vector<std::string> programs;
+  // The command is a launcher.
+  bool everyone = false;
 
-  bool any() const { return daemons || !programs.empty(); }
+  // Whether a member may be spared whatever its listed name.
+  bool isWider() const { return daemons || !programs.empty() || everyone; }
 };
 
 // On the whole tree. Zero is none.
@@ -58,6 +72,8 @@ struct StopRequest {
   StopOrder order = StopOrder::ParentsFirst;
   // It stands for Node's kill(), which has no deadline.
   bool awaitsLeader = false;
+  // It stands for a terminal's hang-up: members that ignore SIGHUP are kept.
+  bool keepsNohup = false;
 };
 
 struct TreePolicy {

@@ -49,6 +49,8 @@ struct StopReport {
   std::vector<Member> stopped;
   std::vector<Member> survivors;
   std::vector<Member> spared;
+  // They run on, and are still guarded.
+  std::vector<Member> kept;
   bool forced = false;
   // Why members may have been missed. Empty if the containment in force held.
   std::string unverified;
@@ -57,21 +59,24 @@ struct StopReport {
   std::optional<Cut> cut;
 };
 
-// Each optional part but `usage` is reported at most once, in this order, and in one update if they
-// coincide. `exit` comes after `end` if the tree was released or its leader survived; for an
-// adopted tree it may never come.
+// Each optional part but `settled` and `usage` is reported at most once, in this order, and in one
+// update if they coincide. `exit` comes after `end` if the tree was released or its leader
+// survived; for an adopted tree it may never come.
 struct TreeUpdate {
   // It has begun a stop.
   std::optional<Deadline> timedOut;
   std::optional<ExitStatus> exit;
   // With `exit`: a stop had begun, for whatever reason, before the leader exited.
   bool leaderWasStopped = false;
+  // All but those that are kept have ended.
+  std::optional<StopReport> settled;
   // The tree is seen empty, or its survivors are named, or it is released.
   std::optional<StopReport> end;
-  // With `exit` and with `end`, where it is known.
+  // With `exit`, `settled` and `end`, where it is known.
   std::optional<Usage> usage;
 
-  bool isEmpty() const { return !timedOut && !exit && !end; }
+  bool isEmpty() const { return !timedOut && !tellsUsage(); }
+  bool tellsUsage() const { return exit || settled || end; }
 };
 
 }  // namespace procguard::os

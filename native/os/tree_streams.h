@@ -13,6 +13,9 @@ namespace procguard::os {
 struct TerminalSize {
   uint16_t columns = 0;
   uint16_t rows = 0;
+  // In pixels, or zero. Windows has no use for them.
+  uint16_t width = 0;
+  uint16_t height = 0;
 };
 
 // Thread-safe, and no call waits for a process.

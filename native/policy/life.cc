@@ -45,7 +45,7 @@ Step Life::advance(Time now, const Look& look) {
 void Life::noteExit(Time now) {
   exitedAt_ = now;
   const os::TreePolicy& policy = terms_.policy;
-  if (policy.leftovers != os::Leftovers::Stop || stop_) return;
+  if (!os::areStopped(policy.leftovers) || stop_) return;
   lingerEnd_ =
       now + policy.longestLinger.value_or(policy.stop.gracePeriod.value_or(kLongestLinger));
 }
@@ -74,7 +74,7 @@ void Life::live(Time now, const Look& look, Step& step) {
     return beginStop(now);
   }
   step.wakeBy(deadlines_.nextLook(now, stall_.isStalled()));
-  if (terms_.policy.spare.any() && exitedAt_ && now < *exitedAt_ + kLongestDaemonWatch) {
+  if (look.isSettling && exitedAt_ && now < *exitedAt_ + kLongestDaemonWatch) {
     step.wakeBy(now + kDaemonLookInterval);
   }
 }
@@ -83,8 +83,7 @@ void Life::beginStop(Time now) {
   hasStoppedLeader_ = !exitedAt_;
   if (lingerEnd_ && census_.isActive()) cut_ = cutAtWork(census_);
   // A daemon that its launcher has only just left takes a moment to let go of session and pipes.
-  const bool mayBeSettling = terms_.policy.spare.any() && exitedAt_;
-  stop_.emplace(terms_, orders_.front(), now, mayBeSettling ? *exitedAt_ + kQuiet : now);
+  stop_.emplace(terms_, orders_.front(), now, exitedAt_ ? *exitedAt_ + kQuiet : now);
 }
 
 // A filter's work may begin only when the stop of its writer ends its input. One that has let its

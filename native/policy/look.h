@@ -46,6 +46,8 @@ struct Look {
   bool leaderHasExited = false;
   // It was sent SIGTERM apart from any stop.
   bool leaderWasTerminated = false;
+  // A member may be on its way to being spared.
+  bool isSettling = false;
 
   Time lastOutput;
   // When the host was last known to take output.

@@ -15,7 +15,7 @@ Stop::Stop(const Terms& terms, const os::StopRequest& request, Time now, Time no
 void Stop::advance(Time now, const Look& look, Census& census, Step& step) {
   if (phase_ == Phase::Settling) {
     const Time begins = std::min(notBefore_, grace_.lastCall());
-    if (now < begins) return step.wakeBy(std::min(begins, now + kLongestPoll));
+    if (look.isSettling && now < begins) return step.wakeBy(std::min(begins, now + kLongestPoll));
     phase_ = now < grace_.exactEnd() ? Phase::Asking : Phase::Killing;
     nextListing_ = now + kLongestPoll;
     if (phase_ == Phase::Asking && turns_.needsGlance()) {

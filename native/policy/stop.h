@@ -8,7 +8,8 @@ namespace procguard::policy {
 
 class Stop {
  public:
-  // Nobody is signalled before `notBefore`, as far as the grace period allows.
+  // While a member is settling, nobody is signalled before `notBefore`, as far as the grace period
+  // allows.
   Stop(const Terms& terms, const os::StopRequest& request, Time now, Time notBefore);
 
   void hasten(Time now, const os::StopRequest& request) { grace_.request(now, request); }

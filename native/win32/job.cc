@@ -53,7 +53,7 @@ class Census {
       }
       std::erase_if(pids, [&](os::Pid pid) { return dismissed_.contains(pid); });
       for (const os::Pid pid : pids) examine(pid);
-      if (pids.empty() || !live_.empty()) return std::move(live_);
+      if (pids.empty() || !live_.empty()) return withConsoles();
     }
     return os::Error{kTryAgain, "QueryInformationJobObject"};
   }
@@ -67,16 +67,24 @@ class Census {
       return;
     }
     PinnedProcess member = pin(share(std::move(*process)));
-    if (member.isRunning() && contains(jobs_, member.handle->get()) &&
-        !isSystemProgram(member.image, L"conhost.exe")) {
-      live_.push_back(std::move(member));
-    } else {
-      dismissed_.emplace(pid, member.handle);
+    const bool isLive = member.isRunning() && contains(jobs_, member.handle->get());
+    const bool isConsoleHost = isSystemProgram(member.image, L"conhost.exe");
+    if (!isLive || isConsoleHost) dismissed_.emplace(pid, member.handle);
+    if (isLive) (isConsoleHost ? consoleHosts_ : live_).push_back(std::move(member));
+  }
+
+  // A conhost.exe is the child of the process that its console was made for.
+  PinnedProcesses withConsoles() {
+    for (PinnedProcess& member : live_) {
+      member.hasOwnConsole = std::ranges::any_of(
+          consoleHosts_, [&](const PinnedProcess& host) { return host.isChildOf(member); });
     }
+    return std::move(live_);
   }
 
   const Jobs& jobs_;
   PinnedProcesses live_;
+  PinnedProcesses consoleHosts_;
   // Held open, so that a new member cannot get one of these pids.
   std::map<os::Pid, SharedHandle> dismissed_;
 };

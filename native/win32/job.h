@@ -29,6 +29,8 @@ struct PinnedProcess {
   // Both are empty if the process refuses access.
   std::wstring image;
   SharedHandle handle;
+  // As of the listing that it came from.
+  bool hasOwnConsole = false;
 
   Key key() const { return {process.pid, process.start.startTime}; }
   bool isRunning() const { return handle && !isSignaled(handle->get()); }

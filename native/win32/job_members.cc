@@ -46,8 +46,17 @@ os::Result<PinnedProcesses> JobMembers::unspared() {
   return sparing_.sift(std::move(*listed));
 }
 
+PinnedProcesses JobMembers::staying() const {
+  PinnedProcesses all = sparing_.spared();
+  for (PinnedProcess& member : sparing_.kept()) all.push_back(std::move(member));
+  return all;
+}
+
 void JobMembers::terminateUnspared() {
-  if (sparing_.hasRules() && terminateOneByOne()) return disarm(jobs_);
+  if (terminateOneByOne()) {
+    if (sparing_.kept().empty()) disarm(jobs_);
+    return;
+  }
   // Leaving nothing behind comes before sparing.
   sparing_ = {};
   terminate(jobs_);
@@ -60,7 +69,7 @@ void JobMembers::letGo() {
 }
 
 void JobMembers::close() {
-  if (spared().empty()) jobs_.clear();
+  if (staying().empty()) jobs_.clear();
   letGo();
   sparing_ = {};
 }
@@ -71,12 +80,12 @@ void JobMembers::notePackaged(const PinnedProcess& member) {
   mayHaveLeaked_ = true;
 }
 
-// False if nobody is spared, or if the rest cannot be ended this way.
+// False if nobody stays, or if the rest cannot be ended this way.
 bool JobMembers::terminateOneByOne() {
   std::set<PinnedProcess::Key> terminated;
   for (int round = 0; round < kMostTerminatingRounds; ++round) {
     const auto rest = unspared();
-    if (!rest || spared().empty()) return false;
+    if (!rest || staying().empty()) return false;
     const size_t before = terminated.size();
     for (const PinnedProcess& member : *rest) {
       if (terminated.insert(member.key()).second && !terminateOne(member.process)) return false;

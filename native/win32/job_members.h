@@ -1,4 +1,4 @@
-// The members of one tree: who they are, and ending all but those that are spared.
+// The members of one tree: who they are, and ending all but those that stay.
 #pragma once
 
 #include <map>
@@ -16,8 +16,10 @@ class JobMembers {
   os::Result<PinnedProcesses> live();
   // The live members that a stop is aimed at. This is where the others get spared.
   os::Result<PinnedProcesses> unspared();
-  PinnedProcesses spared() const { return sparing_.spared(); }
-  void beginStop() { sparing_.settle(); }
+  Sparing& sparing() { return sparing_; }
+  const Sparing& sparing() const { return sparing_; }
+  // Those that are spared or kept.
+  PinnedProcesses staying() const;
   // Whether a packaged program has been seen, whose children Windows starts outside of our jobs.
   bool mayHaveLeaked() const { return mayHaveLeaked_; }
 

@@ -50,9 +50,11 @@ os::Status checkEnforceable(const os::Caps& caps) {
 
 os::Usage JobMeter::read(JobMembers& members) {
   os::Usage usage;
-  if (const auto live = members.live()) {
-    usage.processes = live->size();
-    for (const PinnedProcess& member : *live) usage.memoryBytes += commitOf(member);
+  // What the spared use is not the tree's doing.
+  if (auto counted = members.unspared()) {
+    for (PinnedProcess& kept : members.sparing().kept()) counted->push_back(std::move(kept));
+    usage.processes = counted->size();
+    for (const PinnedProcess& member : *counted) usage.memoryBytes += commitOf(member);
   }
   const os::Usage account = accountOf(members.jobs());
   usage.cpuMs = cpuMs_ = std::max(cpuMs_, account.cpuMs);

@@ -49,9 +49,11 @@ JobStreams::Activity JobStreams::activity() const {
 
 void JobStreams::deliver(os::TreeUpdate update) {
   exited_ = exited_ || update.exit;
-  ended_ = ended_ || update.end;
+  // Whoever is kept has left the console.
+  const bool isSettled = update.settled || update.end;
+  ended_ = ended_ || isSettled;
   if (exited_ && ended_) hangUp();
-  const bool awaitsConsole = hasTerminal() && exited_ && update.end;
+  const bool awaitsConsole = hasTerminal() && exited_ && isSettled;
   held_ = std::move(update);
   if (!awaitsConsole) return deliverHeld();
   // conhost.exe passes output on in its own time, and only the end of its pipe says that it has.

@@ -124,7 +124,7 @@ void JobTree::advance(Step step) {
   if (step != nullptr) (this->*step)();
   drive();
   os::TreeUpdate update = std::exchange(unreported_, {});
-  if (update.exit || update.end) update.usage = meter_.read(members_);
+  if (update.tellsUsage()) update.usage = meter_.read(members_);
   if (update.end) members_.close();
   lock.unlock();
   if (!update.isEmpty()) streams_->deliver(std::move(update));
@@ -135,6 +135,10 @@ void JobTree::drive() {
   if (hasEnded_) return;
   driver_.advance(unreported_);
   if (unreported_.end) return finish();
+  // Those that are kept have not been asked yet.
+  if (!driver_.isStopping()) isTerminating_ = false;
+  if (isReleaseWanted_) dissolve();
+  if (hasEnded_) return;
   const auto wake = driver_.nextWake();
   pending_.wake = wake ? os::after(*wake, later()) : nullptr;
   if (leader_) return;
@@ -147,7 +151,7 @@ void JobTree::noteExit() {
   unreported_.leaderWasStopped = driver_.hasStoppedLeader();
   leaderWait_ = nullptr;
   leader_ = nullptr;
-  driver_.noteLeaderExit();
+  driver_.noteLeaderExit(*unreported_.exit);
   if (driver_.policy().leftovers == os::Leftovers::Release) dissolve();
 }
 
@@ -168,13 +172,15 @@ void JobTree::sampleOutput(policy::Look& look) const {
 
 void JobTree::enforceCaps() {
   const os::Caps& caps = driver_.policy().caps;
-  if (!caps.any() || isPastAsking()) return;
+  if (!caps.any() || hasEnded_) return;
   exceeded_ = meter_.check(members_, caps);
   if (exceeded_) return driver_.stop({os::kKill});
   pending_.caps = os::after(kCapInterval, later(&JobTree::enforceCaps));
 }
 
+// A stop that has begun goes on, and only those whom it keeps are released.
 void JobTree::dissolve() {
+  isReleaseWanted_ = true;
   if (hasEnded_ || driver_.isStopping()) return;
   meter_.read(members_);
   members_.letGo();
@@ -183,8 +189,6 @@ void JobTree::dissolve() {
 }
 
 void JobTree::finish() {
-  for (const PinnedProcess& member : members_.spared())
-    unreported_.end->spared.push_back({member.process, member.name});
   unreported_.end->exceeded = exceeded_;
   hasEnded_ = true;
   pending_ = {};

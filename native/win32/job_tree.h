@@ -69,8 +69,12 @@ class JobTree final : public os::Tree,
   // A process leaves its job's list before it has let go of its files, and its children stay on it.
   Rows descendantsOf(const os::ProcessRef&) override { return {}; }
   Rows signalAll(Signals signals) override;
+  void signalSome(const Rows&, Signals signals) override { signalAll(signals); }
   Rows killSome() override;
-  void beginStop() override { members_.beginStop(); }
+  void beginStop() override { members_.sparing().makeFinal(); }
+  void keep(policy::Keeping keeping) override { members_.sparing().keep(keeping); }
+  bool isSettling() const override { return members_.sparing().someAreUnsettled(); }
+  Staying staying() const override;
   std::string blindSpot() const override;
   bool isPastAsking() const { return isTerminating_ || hasEnded_; }
   void ask(int signal);
@@ -92,6 +96,7 @@ class JobTree final : public os::Tree,
   // What has happened since the event thread last reported.
   os::TreeUpdate unreported_;
   bool isTerminating_ = false;
+  bool isReleaseWanted_ = false;
   bool hasEnded_ = false;
   std::optional<os::Excess> exceeded_;
   // Of the first stop.

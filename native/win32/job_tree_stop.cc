@@ -54,6 +54,15 @@ Rows JobTree::killSome() {
   return {};
 }
 
+Staying JobTree::staying() const {
+  const auto name = [](const PinnedProcesses& members) {
+    std::vector<os::Member> named;
+    for (const PinnedProcess& member : members) named.push_back({member.process, member.name});
+    return named;
+  };
+  return {name(members_.sparing().spared()), name(members_.sparing().kept())};
+}
+
 std::string JobTree::blindSpot() const {
   if (!unverified_.empty() || !members_.mayHaveLeaked()) return unverified_;
   return "a Microsoft Store program ran, whose children start outside the job";
@@ -72,9 +81,9 @@ void JobTree::sendMessenger(int signal) {
   std::unique_lock lock(mutex_);
   if (isPastAsking()) return;
   const Jobs jobs = members_.jobs();
-  const PinnedProcesses spared = members_.spared();
+  const PinnedProcesses staying = members_.staying();
   lock.unlock();
-  const auto messenger = interrupt(jobs, spared, interruption_, signal);
+  const auto messenger = interrupt(jobs, staying, interruption_, signal);
   lock.lock();
   if (isPastAsking()) return;
   messenger_ = messenger ? *messenger : Messenger{};
@@ -122,7 +131,7 @@ void JobTree::terminateWith(int signal) {
   if (!terminatedWith_ && leaderRuns()) terminatedWith_ = signal;
   // A signal that is no stop goes to everybody.
   if (!driver_.isStopping()) return terminate(members_.jobs());
-  if (!std::exchange(isTerminating_, true)) driver_.stop({os::kKill});
+  if (!std::exchange(isTerminating_, true)) driver_.hasten();
 }
 
 }  // namespace procguard::win32

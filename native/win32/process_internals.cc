@@ -58,6 +58,13 @@ struct ConsoleParameters {
   std::array<HANDLE, 3> stdio;
 };
 
+// More of the same, with what follows the command line.
+struct EnvironmentParameters {
+  RTL_USER_PROCESS_PARAMETERS declared;
+  const wchar_t* environment;
+};
+static_assert(offsetof(EnvironmentParameters, environment) == 0x80);
+
 std::wstring_view view(const UNICODE_STRING& text) {
   return {text.Buffer, text.Length / sizeof(wchar_t)};
 }
@@ -196,6 +203,36 @@ std::optional<StandardHandles> standardHandlesOf(HANDLE process) {
   const auto parameters = readParameters<ConsoleParameters>(process);
   if (!parameters) return std::nullopt;
   return StandardHandles{parameters->console, parameters->stdio};
+}
+
+bool isGraphical(HANDLE process) {
+  // Where a 64-bit PEB has the image's subsystem.
+  constexpr size_t kSubsystemOffset = 0x128;
+  const auto* peb = reinterpret_cast<const char*>(basicInformation(process).peb);
+  ULONG subsystem = 0;
+  return peb != nullptr &&
+         readMemory(process, peb + kSubsystemOffset, &subsystem, sizeof subsystem) &&
+         subsystem == IMAGE_SUBSYSTEM_WINDOWS_GUI;
+}
+
+// A read that leaves the mapping fails as a whole, so the block is read a page at a time.
+bool hasInEnvironment(HANDLE process, const std::wstring& nameAndValue) {
+  constexpr size_t kPageBytes = 4096;
+  constexpr size_t kLongestBlock = size_t{1} << 20;
+  const std::wstring nul(1, L'\0');
+  const auto parameters = readParameters<EnvironmentParameters>(process);
+  std::wstring block = nul;
+  size_t end = block.npos;
+  for (const wchar_t* next = parameters ? parameters->environment : nullptr;
+       end == block.npos && block.size() < kLongestBlock;) {
+    const size_t bytes = kPageBytes - reinterpret_cast<uintptr_t>(next) % kPageBytes;
+    std::wstring page(bytes / sizeof(wchar_t), L'\0');
+    if (page.empty() || !readMemory(process, next, page.data(), bytes)) break;
+    next += page.size();
+    block += page;
+    end = block.find(nul + nul, block.size() - page.size() - 1);
+  }
+  return block.find(nul + nameAndValue + nul) < end;
 }
 
 bool isConsole(HANDLE handle) {

@@ -31,6 +31,10 @@ struct StandardHandles {
 // The handle needs PROCESS_VM_READ.
 std::optional<StandardHandles> standardHandlesOf(HANDLE process);
 
+// These need PROCESS_VM_READ too, and are false if the process cannot be read.
+bool isGraphical(HANDLE process);
+bool hasInEnvironment(HANDLE process, const std::wstring& nameAndValue);
+
 // Unlike GetConsoleMode, this needs no right to read.
 bool isConsole(HANDLE handle);
 

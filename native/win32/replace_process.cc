@@ -4,7 +4,7 @@
 
 namespace procguard::os {
 
-Error replaceProcess(const std::vector<std::string>&, const std::vector<int>&, bool) {
+Error replaceProcess(const std::vector<std::string>&, bool) {
   return {win32::kNotImplemented, "execve"};
 }
 

@@ -1,10 +1,10 @@
-// Who is let go when a tree ends.
+// Which members of a tree stay when the rest ends.
 #pragma once
 
 #include <map>
 #include <set>
 
-#include "os/tree_policy.h"
+#include "policy/fate.h"
 #include "win32/job.h"
 
 namespace procguard::win32 {
@@ -16,22 +16,32 @@ class Sparing {
   Sparing(os::Spare rules, const PinnedProcess& leader)
       : rules_(std::move(rules)), leader_(leader.key()) {}
 
-  bool hasRules() const { return rules_.any(); }
-  // Returns those who are not spared. Whoever has been spared once stays so.
+  // Returns those that end. Whoever has been spared once stays so.
   PinnedProcesses sift(PinnedProcesses members);
-  // From now on, so does whoever is not spared.
-  void settle() { verdictsStand_ = true; }
+  // From now on, so does whoever is found to end.
+  void makeFinal() { areFinal_ = true; }
+  // Those that were kept are judged anew.
+  void keep(policy::Keeping keeping);
+
+  bool someAreUnsettled() const { return someAreUnsettled_; }
   // Those that still run.
-  PinnedProcesses spared() const;
+  PinnedProcesses spared() const { return runningOf(spared_); }
+  PinnedProcesses kept() const { return runningOf(kept_); }
 
  private:
-  bool spares(const PinnedProcess& member) const;
+  using ByKey = std::map<PinnedProcess::Key, PinnedProcess>;
 
-  os::Spare rules_;
+  static PinnedProcesses runningOf(const ByKey& members);
+  policy::Fate fateOf(const PinnedProcess& member) const;
+
+  os::Spare rules_{.shared = false};
+  policy::Keeping keeping_;
   PinnedProcess::Key leader_;
-  std::map<PinnedProcess::Key, PinnedProcess> spared_;
+  ByKey spared_;
+  ByKey kept_;
   std::set<PinnedProcess::Key> condemned_;
-  bool verdictsStand_ = false;
+  bool areFinal_ = false;
+  bool someAreUnsettled_ = false;
 };
 
 }  // namespace procguard::win32

@@ -32,6 +32,7 @@ function toFlags({ gracePeriod, stopOrder, leftovers, spare, resources }) {
     ['--stop-order', stopOrder],
     ['--leftovers', leftovers],
     ...(spare?.programs ?? []).map((name) => ['--spare', name]),
+    ...(spare?.shared === false ? [['--no-spare-shared']] : []),
     ...(spare?.daemons ? [['--spare-daemons']] : []),
     ['--max-memory', resources?.memoryBytes && `${resources.memoryBytes}B`],
     ['--max-processes', resources?.processes],

@@ -49,9 +49,10 @@ if (process.platform !== 'win32') {
     });
 
     test.for([
-      [undefined, false],
-      [{ daemons: true }, true],
-      [{ programs: ['no-such-program', 'ssh-agent'] }, true],
+      [undefined, true],
+      [{ shared: false }, false],
+      [{ shared: false, daemons: true }, true],
+      [{ shared: false, programs: ['no-such-program', 'ssh-agent'] }, true],
     ])(
       'with spare %j, whether ssh-agent stays is %s, and `cmd &` ends',
       async ([spare, stays], context) => {

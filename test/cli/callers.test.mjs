@@ -63,27 +63,17 @@ if (process.platform !== 'win32') {
 }
 
 if (process.platform === 'linux') {
-  test('whoever started and waits for any other `sh -c`', async (context) => {
-    const starter = startApplication(context, 'bash', ['-c', 'sh -c "$0"; :', SLEEPER], { env });
-    const pid = await printedPid(starter);
+  test.for(['sh -c "$0"', 'nohup sh -c "$0"'])('not the starter of `%s`', async (line, context) => {
+    const command = `${RUN} -- sh -c 'echo "pid $$"; read line <fifo; sleep 0.5; echo outlived'; :`;
+    const cwd = scratchDirectory(context);
+    const starter = startApplication(context, 'sh', ['-c', `mkfifo fifo; ${line}; :`, command], {
+      cwd,
+      env,
+    });
+    await printedPid(starter);
     process.kill(starter.pid, 'SIGKILL');
-    await untilGone(pid);
+    await untilGone(starter.pid);
+    startApplication(context, 'sh', ['-c', 'echo >fifo'], { cwd });
+    await starter.printed(/outlived/);
   });
-
-  test.for(['nohup sh -c "$0"', 'setsid sh -c "$0"', 'sh -c "$0" <&0 & wait'])(
-    'not the starter of `%s`',
-    async (line, context) => {
-      const command = `${RUN} -- sh -c 'echo "pid $$"; read line <fifo; sleep 0.5; echo outlived'; :`;
-      const cwd = scratchDirectory(context);
-      const starter = startApplication(context, 'sh', ['-c', `mkfifo fifo; ${line}; :`, command], {
-        cwd,
-        env,
-      });
-      await printedPid(starter);
-      process.kill(starter.pid, 'SIGKILL');
-      await untilGone(starter.pid);
-      startApplication(context, 'sh', ['-c', 'echo >fifo'], { cwd });
-      await starter.printed(/outlived/);
-    },
-  );
 }

@@ -42,7 +42,7 @@ test.for([
   [['--max-memory', '0GiB', 'x'], 125, /a positive number and a unit/],
   [['--max-processes', '1.5', 'x'], 125, /whole number/],
   [['--max-cpu', '0', 'x'], 125, /more than 0/],
-  [['--leftovers', 'wait', 'x'], 125, /stop, keep, release/],
+  [['--leftovers', 'wait', 'x'], 125, /stop, keep-daemons, keep, release/],
   [['--spare', '/usr/bin/tmux', 'x'], 125, /--spare.*no directory/],
   ...(posix ? [[['/'], 126, /EACCES/]] : []),
 ])('run %j exits with %i', async ([args, code, message], context) => {
@@ -115,6 +115,21 @@ if (posix) {
     expect(stripVTControlCharacters(screen)).toContain('total 1');
     await untilGone(terminal.pid);
   });
+
+  test.for([
+    ['stderr alone', '</dev/null >/dev/null', false],
+    ['stdout', '</dev/null', true],
+  ])(
+    'with %s on a terminal, it has that as under spawn',
+    async ([, redirections, has], context) => {
+      const { spawn } = await import('../helpers/node-pty.mjs');
+      const args = [process.execPath, CLI, 'run', '--', 'sh', '-c', 'true </dev/tty'];
+      const terminal = spawn('sh', ['-c', `exec "$@" ${redirections}`, 'sh', ...args]);
+      context.onTestFinished(() => isAlive(terminal.pid) && terminal.kill('SIGKILL'));
+      const { exitCode } = await new Promise((resolve) => terminal.onExit(resolve));
+      expect(exitCode === 0).toBe(has);
+    },
+  );
 
   test('with all three streams redirected, Ctrl-C still reaches what a shell waits for', async (context) => {
     const { spawn } = await import('../helpers/node-pty.mjs');

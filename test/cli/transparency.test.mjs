@@ -50,7 +50,6 @@ const scripts = {
     `env $'A=\\xe9' $'\\xff=b' EMPTY= "$@" env | grep -av ^PWD=`,
     /A=\xe9\n\xff=b\nEMPTY=\n/,
   ],
-  'ignored signals': [`trap '' PIPE USR1; "$@" grep ^SigIgn /proc/self/status; :`, /0*1200\n$/],
   'no signal ignored or blocked': [
     `"$@" grep -E '^Sig(Ign|Blk)' /proc/self/status; :`,
     /^(\w+:\s0+\n){2}$/,

@@ -47,10 +47,10 @@ void checkRoundTrip(const std::string& text) {
 void checkTreeMessages(const std::string& text) {
   namespace os = procguard::os;
   const uint64_t number = text.size() + 1;
-  const os::TreePolicy policy =
-      sendAndReceive(
-          Start{.policy = {.spare = {true, {text}}, .caps = {number, 2, 3}, .watchesPeak = true}})
-          .policy;
+  const os::TreePolicy policy = sendAndReceive(Start{.policy = {.spare = {true, true, {text}},
+                                                                .caps = {number, 2, 3},
+                                                                .watchesPeak = true}})
+                                    .policy;
   REQUIRE(policy.watchesPeak);
   REQUIRE(policy.spare.daemons && policy.spare.programs == std::vector{text});
   REQUIRE(policy.caps.memoryBytes == number && policy.caps.processes == 2 &&

@@ -49,6 +49,11 @@ void checkText(const Listener& listener, std::string_view input) {
     procfs::parseListener(damaged(line, input), protocol);
   }
 
+  const std::string columns = " 0001 01 " + std::to_string(listener.id) + " " + std::string(input);
+  REQUIRE(procfs::parseUnixListener("0: 00000002 00000000 00010000" + columns) == listener.id);
+  REQUIRE(!procfs::parseUnixListener("0: 00000002 00000000 00000000" + columns));
+  procfs::parseUnixListener(input);
+
   procfs::parseSocketLink("socket:[" + std::string(input));
   REQUIRE(procfs::parseSocketLink("socket:[" + std::to_string(listener.id) + "]") == listener.id);
   // A file's name cannot pass for a socket.

@@ -21,7 +21,7 @@ const BLOCKED_HOST = `const [file, args, options] = JSON.parse(process.argv[2]);
   require(process.argv[1]).runSync(file, args, options);`;
 // Its own pipes would be Node's sockets, which nobody can hold open once it is dead.
 const PRELOADED_HOST = `const [file, args, options] = JSON.parse(process.argv[2]);
-  require(process.argv[1]).guardAll({ spare: {}, ...options });
+  require(process.argv[1]).guardAll(options);
   require('node:child_process').spawn(file, args, { stdio: 'inherit' });`;
 
 /** Starts a command through `child_process`. */
@@ -126,6 +126,7 @@ function toFlags({ gracePeriod, stopOrder, spare }) {
   return [
     `--grace=${gracePeriod}ms`,
     ...(stopOrder ? [`--stop-order=${stopOrder}`] : []),
+    ...(spare?.shared === false ? ['--no-spare-shared'] : []),
     ...(spare?.daemons ? ['--spare-daemons'] : []),
     ...(spare?.programs ?? []).map((name) => `--spare=${name}`),
   ];

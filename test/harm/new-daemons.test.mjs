@@ -16,11 +16,10 @@ function expectAgentSpared(subject, { stdout, cleanup }) {
 
 describe('a daemon whose launcher exits at once', () => {
   const agent = { needs: 'ssh-agent', command: ['ssh-agent', ['-s', '-a', 'ssh']] };
-  const spare = { daemons: true };
 
   test.for([run, runSync, spawnSync])('is spared by %o', async (call, context) => {
     const subject = new Subject(context, agent);
-    const options = { cwd: subject.cwd, spare, leftovers: 'stop', encoding: 'utf8' };
+    const options = { cwd: subject.cwd, leftovers: 'stop', encoding: 'utf8' };
     expectAgentSpared(subject, await call(...agent.command, options));
   });
 
@@ -28,7 +27,7 @@ describe('a daemon whose launcher exits at once', () => {
   test('is spared by a host without privileges', async (context) => {
     const subject = new Subject(context, agent);
     const via = process.getuid() === 0 ? ['setpriv', '--bounding-set=-all', '--inh-caps=-all'] : [];
-    const input = [...agent.command, { cwd: subject.cwd, spare }];
+    const input = [...agent.command, { cwd: subject.cwd }];
     expectAgentSpared(subject, await elsewhere(({ run, input }) => run(...input), { input, via }));
   });
 });

@@ -1,4 +1,4 @@
-// With `spare`, what is meant to stay does, however the rest of its tree is ended.
+// What is meant to stay does, however the rest of its tree is ended.
 import { run } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { FOREVER } from '../helpers/limits.mjs';
@@ -52,24 +52,25 @@ describe.concurrent('daemons', () => {
   const ofTrees = endings.filter(({ unguarded, groupOnly }) => !unguarded && !groupOnly);
   test.for(ofTrees)('outlive $name, and background jobs do not', async ({ end }, context) => {
     const subject = new DaemonStarter(context);
-    const { report } = await end(subject, { gracePeriod, spare: { daemons: true } });
+    const { report } = await end(subject, { gracePeriod });
     await subject.expectSpared(ALL, report);
   });
 
   describeMatrix(ofTrees.filter(({ principal }) => principal))('at $name', ({ end }, test) => {
     test.for([
-      ['nobody is spared by default', undefined, []],
+      ['nobody is spared', {}, []],
+      ['all daemons are spared', { daemons: true }, ALL],
       ['only those named are spared', { programs: ['ssh-agent', 'tmux'] }, ['ssh-agent', 'tmux']],
-    ])('%s', async ([, spare, names], context) => {
+    ])('without shared programs, %s', async ([, more, names], context) => {
       const subject = new DaemonStarter(context);
-      const { report } = await end(subject, { gracePeriod, spare });
+      const { report } = await end(subject, { gracePeriod, spare: { shared: false, ...more } });
       await subject.expectSpared(names, report);
     });
   });
 
   test('outlive SIGKILL of the rest', async (context) => {
     const subject = new DaemonStarter(context);
-    const { report } = await endings[0].end(subject, { gracePeriod: 0, spare: { daemons: true } });
+    const { report } = await endings[0].end(subject, { gracePeriod: 0 });
     await subject.expectSpared(ALL, report);
   });
 });

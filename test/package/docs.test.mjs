@@ -67,7 +67,12 @@ function anchorsOf(file) {
 }
 
 test('every link leads somewhere', () => {
-  const others = ['../CONTRIBUTING.md', '../examples/README.md', '../test/README.md'];
+  const others = [
+    '../CHANGELOG.md',
+    '../CONTRIBUTING.md',
+    '../examples/README.md',
+    '../test/README.md',
+  ];
   const links = [...pages, ...others].flatMap((page) => {
     const from = join(root, 'docs', page);
     return [...readFileSync(from, 'utf8').matchAll(/\]\((?!https:)([^)#]*)#?([^)]*)\)/g)].map(

@@ -58,5 +58,7 @@ describe('a keeper that is past the time for SIGKILL', () => {
 test('the policy reads no clock, and includes no header of the system', () => {
   const folder = join(root, 'native/policy');
   const source = readdirSync(folder).map((file) => readFileSync(join(folder, file), 'utf8'));
-  expect(source.join('').match(/::now\(|#include <.*\.h>|os::(?!same)[a-z]\w+\(/g)).toBeNull();
+  expect(
+    source.join('').match(/::now\(|#include <.*\.h>|os::(?!same|isNameOf|areStopped)[a-z]\w+\(/g),
+  ).toBeNull();
 });

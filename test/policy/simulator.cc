@@ -53,9 +53,11 @@ class Tree final : public Members {
   bool isBlind = false;
   // During a stop, a listing may miss one that it has had before.
   bool misses = false;
+  bool settles = false;
 
   bool isEmpty() override { return std::ranges::none_of(world.processes, &Process::exists); }
   void beginStop() override { isStopping_ = true; }
+  bool isSettling() const override { return settles; }
   Rows killSome() override { return {}; }
 
   os::Result<Rows> list() override {
@@ -122,7 +124,7 @@ class Run {
     bool stopsLeftovers = false, isTogether = false;
     words >> seed >> lateness_ >> tree_.isBlind >> tree_.misses >> isCaptured_ >> readerPause_ >>
         isHostsOwn_ >> world.absentFrom >> world.absentUntil >> stopsLeftovers >> isTogether >>
-        terms_.hasTerminal >> terms_.policy.spare.daemons >> terms_.policy.stop.signal;
+        terms_.hasTerminal >> tree_.settles >> terms_.policy.stop.signal;
     chance.seed(seed + 1);
     terms_.policy.leftovers = stopsLeftovers ? os::Leftovers::Stop : os::Leftovers::Keep;
     if (isTogether) terms_.policy.stop.order = os::StopOrder::Together;
@@ -157,7 +159,7 @@ class Run {
       for (; !orders_.empty() && orders_.front().first <= world.now(); orders_.pop_front()) {
         driver.stop(orders_.front().second);
       }
-      if (!world.processes[0].exists()) driver.noteLeaderExit();
+      if (!world.processes[0].exists()) driver.noteLeaderExit({.code = 0});
       os::TreeUpdate update;
       const long began = world.now();
       driver.advance(update);

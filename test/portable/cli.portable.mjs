@@ -16,15 +16,6 @@ test('run passes stdio through and mirrors the exit code', async () => {
   assert.deepEqual(await outcomeOf(command), { stdout: 'in', stderr: '', code: 3, signal: null });
 });
 
-const onLinux = { skip: process.platform !== 'linux' && 'only Linux tells what Node has reset' };
-test("run passes on a shell's ignored SIGHUP, and invents none", onLinux, async () => {
-  const command = [node, cli, 'run', '--', 'sh', '-c', 'kill -HUP $$'];
-  const statusAfter = async (trap) =>
-    (await outcomeOf(spawn('sh', ['-c', `${trap}; "$@"; echo $?`, 'sh', ...command]))).stdout;
-  assert.equal(await statusAfter("trap '' HUP"), '0\n');
-  assert.equal(await statusAfter('trap - HUP'), '129\n');
-});
-
 test('killing run ends its tree', async (t) => {
   const roll = await rollCall(t);
   const command = procguard('run', '--grace', '0', '--', node, ...roll.args(STUBBORN_TREE));

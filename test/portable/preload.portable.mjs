@@ -19,7 +19,7 @@ test('an application sees and prints the same with the preload as without', asyn
 
 test('killing a child also stops the rest of its tree', async (t) => {
   const roll = await rollCall(t);
-  const guarding = guardAll({ gracePeriod: 100, spare: { daemons: false } });
+  const guarding = guardAll({ gracePeriod: 100 });
   t.after(() => guarding[Symbol.dispose]());
   const child = spawn(node, roll.args({ children: [{ name: 'child' }] }), { stdio: 'ignore' });
   await roll.find('leader');

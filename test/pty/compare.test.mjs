@@ -1,10 +1,12 @@
 // Each scenario runs on node-pty and on procguard/pty, and must give the stated result on both.
+import { writeSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
+import { isatty } from 'node:tty';
 import * as ours from 'procguard/pty';
 import { expect, test, vi } from 'vitest';
 import { FOREVER } from '../helpers/limits.mjs';
 import * as theirs from '../helpers/node-pty.mjs';
-import { until } from '../helpers/processes.mjs';
+import { isAlive, killAfterTest, until } from '../helpers/processes.mjs';
 import { BASH, bashEnv, sh } from '../job/helpers.mjs';
 import { openSession } from './session.mjs';
 
@@ -35,7 +37,56 @@ const holdsOutput = (pause, resume, options) =>
   );
 const writes = (keys) => (pty) => pty.write(keys);
 
+/** What reaches listeners that are added in the ways which node-pty's types leave out. */
+const hears = (script, act) => async (open) => {
+  const session = open(sh(script));
+  const { pty } = session;
+  const heard = [];
+  const unwanted = () => heard.push('unwanted');
+  pty.once('data', (data) => heard.push(data));
+  pty.addListener('data', unwanted);
+  pty.removeListener('data', unwanted);
+  pty.on('close', () => heard.push('close'));
+  pty.on('exit', (...status) => heard.push(status));
+  await session.shows('ready');
+  await act(pty, session);
+  await session.exited;
+  return heard;
+};
+
 const scenarios = {
+  'on, once, removeListener and end': [
+    hears('printf ready; read code; exit $code', (pty) => pty.end('7\r')),
+    ['ready', 'close', [7, 0]],
+  ],
+  destroy: [
+    hears('printf ready; exec sleep 600', (pty) => pty.destroy()),
+    ['ready', 'close', [0, 1]],
+  ],
+  'fd and ptsName': [
+    async (open) => {
+      const { pty, shows } = open(sh('tty; read line; echo "got $line"; read _'));
+      const [name] = await shows(/\S+(?=\r\n)/);
+      writeSync(pty.fd, 'typed\r');
+      await shows('got typed');
+      return [isatty(pty.fd), pty.ptsName === name];
+    },
+    [true, true],
+  ],
+  'a nohup job, after kill() of a shell that has exited': [
+    async (open, context) => {
+      const { pty, finished } = open(
+        sh('trap "" HUP; sleep 600 >/dev/null 2>&1 </dev/null & echo $!'),
+      );
+      const job = Number((await finished()).text);
+      killAfterTest(context, job);
+      pty.kill();
+      pty.destroy();
+      await pty.usage?.();
+      return isAlive(job);
+    },
+    true,
+  ],
   'output and exit code': [prints('echo é; echo b >&2; exit 7'), ended('é\r\nb\r\n', 7)],
   'death by a signal': [
     prints('kill -USR1 $$'),
@@ -187,8 +238,10 @@ const scenarios = {
 test.for(Object.keys(scenarios))('%s', async (name, context) => {
   const [play, expected] = scenarios[name];
   const on = (library) =>
-    play((command, options) =>
-      openSession(context, library, command, { gracePeriod: FOREVER, ...options }),
+    play(
+      (command, options) =>
+        openSession(context, library, command, { gracePeriod: FOREVER, ...options }),
+      context,
     );
   const reference = await on(theirs);
   expect(reference).toEqual(expected);

@@ -6,26 +6,28 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { reaper, run } from 'procguard';
 import * as library from 'procguard/pty';
 import { expect, test } from 'vitest';
+import { startScenario } from '../gauntlet/scenario.mjs';
 import { packageRoot } from '../helpers/application.mjs';
-import { isAlive, until } from '../helpers/processes.mjs';
+import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 import { needTwoUsers } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
-import { node, sh } from '../job/helpers.mjs';
+import { product } from '../helpers/tiers.mjs';
+import { BASH, bashEnv, node, sh } from '../job/helpers.mjs';
 import { openSession } from './session.mjs';
 
 const DEAF_CHILD = 'trap "" HUP TERM; sleep 600 & echo "<$!>"';
 const childIn = async ({ shows }) => Number((await shows(/<(\d+)>/))[1]);
 
-test('kill() has ended the whole tree by the time of onExit', async (context) => {
-  const script = `${DEAF_CHILD}; trap - HUP; wait`;
+test("kill('SIGTERM') has ended the whole tree by the time of onExit", async (context) => {
+  const script = `${DEAF_CHILD}; trap - HUP TERM; wait`;
   const session = openSession(context, library, sh(script), { gracePeriod: 50 });
   const child = await childIn(session);
-  session.pty.kill();
+  session.pty.kill('SIGTERM');
   await session.exited;
   expect([isAlive(child), reaper.list()]).toEqual([false, []]);
 });
 
-test('what the command leaves stays guarded and listed, until kill()', async (context) => {
+test('what the command leaves stays guarded and listed', async (context) => {
   const session = openSession(context, library, sh(DEAF_CHILD), { gracePeriod: 50, label: 'tab' });
   const { pty } = session;
   expect(await session.exited).toEqual({ exitCode: 0, signal: 0 });
@@ -35,8 +37,56 @@ test('what the command leaves stays guarded and listed, until kill()', async (co
 
   pty.write('ignored');
   pty.resize(10, 10);
-  pty.kill();
-  expect(await pty.ended).toMatchObject({ stopped: [{ pid: child }], survivors: [] });
+  expect(await pty.stop()).toMatchObject({ stopped: [{ pid: child }], survivors: [] });
+});
+
+test.for(product(['kill', 'destroy'], ['at its prompt', 'that has exited'], ['tree', 'group']))(
+  '%s() of a shell %s keeps its nohup job, guarded, and ends the rest (%s)',
+  async ([end, state, containment], context) => {
+    const job = (line) => `${line} sh -c 'echo "<$$>" >&3; exec sleep 600' 3>&1 >/dev/null 2>&1 &`;
+    const session = openSession(context, library, BASH, { env: bashEnv, containment });
+    const { pty } = session;
+    // Without job control, they stay in the shell's group.
+    if (containment === 'group') pty.write('set +m\r');
+    pty.write(`${job('nohup')}\r`);
+    const kept = await childIn(session);
+    pty.write(`${job('').replace(/<(..)>/, '[$1]')}\r`);
+    const plain = Number((await session.shows(/\[(\d{2,})\]/))[1]);
+    if (state === 'that has exited') {
+      pty.write('exit\r');
+      await session.exited;
+    }
+    for (let twice = 0; twice < 2; twice++) pty[end]();
+    await session.exited;
+    await untilGone(plain, pty.pid);
+    expect(pty.tree().map(({ pid }) => pid)).toEqual([kept]);
+    expect((await pty.stop()).stopped).toContainEqual({ pid: kept, name: 'sleep' });
+  },
+);
+
+test('a nohup job that kill() has kept ends with the host', async (context) => {
+  const host = startScenario(context, {}, ({ require, report, stay }) => {
+    const script = 'trap "" HUP; sleep 600 & trap - HUP; echo $!; wait';
+    const pty = require('procguard/pty').spawn('sh', ['-c', script], { gracePeriod: 0 });
+    pty.once('data', () => pty.kill());
+    pty.onExit(() => report({ kept: pty.tree() }));
+    stay();
+  });
+  const [{ pid }] = await host.next('kept');
+  expect(isAlive(pid)).toBe(true);
+  host.kill('SIGKILL');
+  await untilGone(pid);
+});
+
+test('a size in pixels reaches the terminal', async (context) => {
+  const ask =
+    "import fcntl, struct, termios; print(struct.unpack('4H', fcntl.ioctl(0, termios.TIOCGWINSZ, bytes(8))))";
+  const { pty, finished } = openSession(context, library, sh(`read _; python3 -c "${ask}"`));
+  expect(() => pty.resize(1, 1, { width: -1, height: 0 })).toThrow(/pixelSize\.width/);
+  pty.resize(100, 30, { width: 800.5, height: 600 });
+  pty.write('\r');
+  expect((await finished()).text).toContain('(30, 100, 800, 600)');
+  expect(pty.fd).toBe(-1);
 });
 
 test('a pause blocks the command in the end, and loses nothing', async (context) => {

@@ -112,6 +112,7 @@ if (process.platform === 'linux') {
       const policy = {
         stop: { gracePeriod: 0 },
         leftovers: 'keep',
+        spare: { programs: [] },
         label: '',
         keeperPath: '',
         hasLibuv: true,

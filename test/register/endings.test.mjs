@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { guardAll, reaper } from 'procguard';
 import { describe, expect, test } from 'vitest';
 import { FAMILY, startedBy } from '../helpers/hosts.mjs';
-import { isAlive, untilGone } from '../helpers/processes.mjs';
+import { isAlive, killAfterTest, untilGone } from '../helpers/processes.mjs';
 import { killAndSettle, makeProject, PRELOAD, startNode } from './project.mjs';
 
 function hook(context, options) {
@@ -127,6 +127,9 @@ describe('when the host ends', () => {
   const files = {
     say: `#!/bin/sh\n${SAY}`,
     'xdg-open': `#!/bin/sh\n[ "$1" = --version ] && exit\n${SAY}`,
+    watchman: '#!/bin/sh\nmkfifo never; echo "started $$" >&3; read line <never',
+    'detach.cjs': `const stdio = ['ignore', 'ignore', 'ignore', 3];
+      require('node:child_process').spawn('say', { detached: true, stdio });`,
     'wl-copy': '#!/bin/sh\nsay &',
   };
   const stdio = "stdio: ['ignore', 'ignore', 'ignore', 1]";
@@ -146,8 +149,10 @@ describe('when the host ends', () => {
       false,
     ],
     ['a child that is both', `spawn('say', { detached: true, ${stdio} }).unref()`, true],
-    ['a daemon', `spawn('setsid say &', { shell: true, ${stdio} })`, true],
-    ['the daemon of a synchronous call', `execSync('setsid say &', { ${stdio} })`, true],
+    ['a daemon', `spawn('setsid say &', { shell: true, ${stdio} })`, false],
+    ['the daemon of a synchronous call', `execSync('setsid say &', { ${stdio} })`, false],
+    ['what a child has detached', `spawn(process.execPath, ['detach.cjs'], { ${stdio} })`, false],
+    ['a shared daemon', `execSync('setsid watchman &', { ${stdio} })`, true],
     ['a launcher', `spawn('xdg-open', ['page'], { ${stdio} })`, true],
     ['a launcher in a shell', `spawn('xdg-open "a;b" 2>&1', { shell: true, ${stdio} })`, true],
     ['what a launcher leaves', `spawn('wl-copy', { ${stdio} })`, true],
@@ -157,6 +162,7 @@ describe('when the host ends', () => {
     const PATH = `${project}:${process.env.PATH}`;
     const host = startNode(context, project, [...PRELOAD, '-e', script], { PATH });
     const [pid] = await startedBy(host);
+    killAfterTest(context, pid);
     await killAndSettle(host);
     expect(isAlive(pid)).toBe(stays);
   });

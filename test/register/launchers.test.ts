@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { isLauncher } from '../../lib/register/launchers.js';
+import { isLauncher } from '../../lib/start/launchers.js';
 
 test.for([
   ['/usr/bin/xdg-open', ['page'], true],
@@ -16,7 +16,7 @@ test.for([
   ['sh', ['-c', 'open "$(serve)"'], false],
   ['sh', ['-c', 'open page\nserve'], false],
 ] as const)('%s %j is a launcher: %s', ([file, args, expected]) => {
-  expect(isLauncher(file, args)).toBe(expected);
+  expect(isLauncher([file, ...args])).toBe(expected);
 });
 
 test('quoted text never counts as a command, and a command after it always does', () => {
@@ -24,8 +24,8 @@ test('quoted text never counts as a command, and a command after it always does'
   const separator = fc.constantFrom(';', '&&', '|', '&', '\n');
   fc.assert(
     fc.property(quoted, separator, (word, then) => {
-      expect(isLauncher('sh', ['-c', `open ${word}`])).toBe(true);
-      expect(isLauncher('sh', ['-c', `open ${word} ${then} serve`])).toBe(false);
+      expect(isLauncher(['sh', '-c', `open ${word}`])).toBe(true);
+      expect(isLauncher(['sh', '-c', `open ${word} ${then} serve`])).toBe(false);
     }),
     { seed: 1 },
   );

@@ -1,9 +1,8 @@
 // Programs that know nothing of the preload do their work under it, and leave nothing behind.
 import { writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { reaper } from 'procguard';
 import { expect, test } from 'vitest';
-import { packageRoot, pidsOf, startApplication } from '../helpers/application.mjs';
+import { packageRoot, startApplication } from '../helpers/application.mjs';
 import { FAMILY, startedBy } from '../helpers/hosts.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
@@ -83,7 +82,7 @@ test.for([
 });
 
 test.for(['a flag', 'NODE_OPTIONS'])(
-  'what an npm script detaches outlives npm (%s)',
+  'what an npm script detaches ends with npm, as all else does (%s)',
   async (way, context) => {
     const project = makeProject(context, {
       'package.json': JSON.stringify({ scripts: { start: 'node notifier.cjs' } }),
@@ -97,12 +96,9 @@ test.for(['a flag', 'NODE_OPTIONS'])(
     const env = { PATH, HOME: project, NODE_OPTIONS, npm_config_update_notifier: 'false' };
     const line = `exec node ${way === 'a flag' ? PRELOAD.join(' ') : ''} "$(command -v npm)" run --offline start`;
     const npm = startApplication(context, 'sh', ['-c', line], { cwd: project, env });
-    const [detached, attached] = await startedBy(npm);
+    const children = await startedBy(npm);
+    expect(children).toHaveLength(2);
     expect(await npm.finished()).toMatchObject({ code: 0 });
-    await untilGone(attached);
-    // Our own guard around npm sees when the keepers inside it have done their work.
-    const around = reaper.list().find(({ identity }) => identity.pid === npm.pid);
-    await until(() => around.tree().length <= 1);
-    expect(pidsOf(around.tree())).toEqual([detached]);
+    await untilGone(...children);
   },
 );

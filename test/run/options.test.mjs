@@ -26,7 +26,7 @@ describe.for(Object.keys(faces))('%s', (name) => {
   test.for([
     [{ stopOrder: 'children-first' }, /stopOrder.*'parents-first', 'together'/],
     [{ spare: true }, /spare.*object/],
-    [{ spare: { daemon: true } }, /spare.*only daemons, programs.*'daemon'/],
+    [{ spare: { daemon: true } }, /spare.*only shared, daemons, programs.*'daemon'/],
     [{ spare: { daemons: 'yes' } }, /spare\.daemons.*boolean/],
     [{ spare: { programs: 'tmux' } }, /spare\.programs.*Array/],
     [{ spare: { programs: ['/usr/bin/tmux'] } }, /spare\.programs\[0\].*no directory/],

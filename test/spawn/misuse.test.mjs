@@ -96,7 +96,11 @@ test.for([
   [{ gracePeriod: '1' }, TypeError, /gracePeriod.*number.*Received type string/],
   [{ containment: 'cgroup' }, TypeError, /containment.*'tree', 'group'.*'cgroup'/],
   [{ terminal: true }, TypeError, /terminal.*'none', 'inherit'.*true/],
-  [{ leftovers: 'wait' }, TypeError, /leftovers.*'stop', 'keep', 'release'.*'wait'/],
+  [
+    { leftovers: 'wait' },
+    TypeError,
+    /leftovers.*'stop', 'keep-daemons', 'keep', 'release'.*'wait'/,
+  ],
   [{ label: 1 }, TypeError, /label.*string.*number/],
   [{ disclaim: 1 }, TypeError, /disclaim.*boolean.*number/],
   [{ containment: 'group', terminal: 'inherit' }, TypeError, /terminal.*'group'.*'inherit'/],

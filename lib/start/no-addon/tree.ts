@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import { addon, type NativeStop, type NativeTreeEvent, Slot } from '../../binding/index.js';
 import type { TreeDriver, TreeListener } from '../../guard/index.js';
+import { stopsLeftovers } from '../../request/index.js';
 import { afterPoll, childProcess, clearTimeout, now, setTimeout } from '../../runtime/index.js';
 import { DEFAULT_GRACE_PERIOD, signalNumber } from '../../signal/index.js';
 import type { ProcessInfo } from '../../snapshot/index.js';
@@ -152,12 +153,12 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver, Endi
 
   #onExit(code: number | null, signal: NodeJS.Signals | null): void {
     this.#lastSeen = now();
-    const { leftovers } = this.#plan.settings;
+    const { settings } = this.#plan;
     const status = signal ? { signal: signalNumber(signal) } : { code: code ?? undefined };
     this.#emitAfterOutput({ exit: { ...status, ...(this.#stoppedLeader && { stopped: true }) } });
     if (this.#awaitsLeader) this.#killDue = Math.min(this.#killDue, now() + DEFAULT_GRACE_PERIOD);
-    if (leftovers === 'stop' && !this.#stoppedLeader) this.#lingersSince = this.#lastSeen;
-    if (leftovers === 'release') this.release();
+    if (stopsLeftovers(settings) && !this.#stoppedLeader) this.#lingersSince = this.#lastSeen;
+    if (settings.leftovers === 'release') this.release();
     this.#poll();
   }
 

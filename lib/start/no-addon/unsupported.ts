@@ -1,12 +1,14 @@
 // This back end gains no features. Every option and operation that it lacks is answered here.
 import { tryAddon } from '../../binding/index.js';
 import { ProcguardError } from '../../errors/index.js';
-import { type GuardSettings, warnOfIgnored } from '../../request/index.js';
+import { addsToShared, type GuardSettings, warnOfIgnored } from '../../request/index.js';
 
 export function checkUnsupportedOptions(settings: GuardSettings): void {
   if (settings.resources) throw unsupported("The option 'resources'");
   if (settings.pseudoTerminal) throw unsupported('A pseudo-terminal');
-  const ignored = settings.stopOrder === 'parents-first' ? ['spare', 'stopOrder'] : ['spare'];
+  const ignored = [];
+  if (addsToShared(settings.spare)) ignored.push('spare');
+  if (settings.stopOrder === 'parents-first') ignored.push('stopOrder');
   warnOfIgnored(settings, ignored, 'a command that is started without the addon');
 }
 

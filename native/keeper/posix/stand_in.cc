@@ -142,8 +142,13 @@ void StandIn::accept(const os::TreeUpdate& update) {
     keeperStays_ =
         !update.end->survivors.empty() || !update.end->unverified.empty() || getpid() == 1;
     for (const std::string& line : describeEnd(*update.end, given_, !stopping_)) say(notes_, line);
-  } else if (update.exit && !ended_ && !stopping_) {
-    onCommandExit(*update.exit);
+    return;
+  }
+  if (update.exit && !ended_ && !stopping_) onCommandExit(*update.exit);
+  if (update.settled && !stopping_) {
+    wasCut_ = update.settled->cut.has_value();
+    for (const std::string& line : describeEnd(*update.settled, given_, true)) say(notes_, line);
+    leaveKeeperToHost();
   }
 }
 
@@ -154,9 +159,13 @@ void StandIn::onCommandExit(const os::ExitStatus& status) {
       (signal > 0 && signal < NSIG && forwarded_[signal])) {
     stop();
   } else if (given_.policy.leftovers == os::Leftovers::Keep) {
-    keeper_.tell(posix::protocol::Detach{});
-    keeperStays_ = true;
+    leaveKeeperToHost();
   }
+}
+
+void StandIn::leaveKeeperToHost() {
+  keeper_.tell(posix::protocol::Detach{});
+  keeperStays_ = true;
 }
 
 // The keeper was killed. We end what can still be found.

@@ -28,6 +28,7 @@ class StandIn {
   void stop();
   void accept(const os::TreeUpdate& update);
   void onCommandExit(const os::ExitStatus& status);
+  void leaveKeeperToHost();
   void rescue(const Sleeper& sleeper);
 
   posix::KeeperLink& keeper_;

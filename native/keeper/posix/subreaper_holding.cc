@@ -58,10 +58,10 @@ os::Result<Rows> SubreaperHolding::listWithZombies() {
   return os::listDescendants(self->ref(), os::Detail::Marker);
 }
 
-Rows SubreaperHolding::signalAll(Signals signals) {
-  if (auto rows = list()) {
-    signalListed(*rows, signals);
-    return std::move(*rows);
+Rows SubreaperHolding::signalAllAfter(os::Result<Rows> listed, Signals signals) {
+  if (listed) {
+    signalListed(*listed, signals);
+    return std::move(*listed);
   }
   if (leaderStatus_) return {};
   for (const int signal : signals) kill(leaderHasOwnGroup_ ? -leader_ : leader_, signal);

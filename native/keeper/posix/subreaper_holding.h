@@ -24,7 +24,8 @@ class SubreaperHolding final : public KeeperHolding, public Members {
   bool isEmpty() override;
   os::Result<Rows> list() override;
   os::Result<Rows> listWithZombies() override;
-  Rows signalAll(Signals signals) override;
+  Rows signalAll(Signals signals) override { return signalAllAfter(list(), signals); }
+  Rows signalAllAfter(os::Result<Rows> listed, Signals signals) override;
   Rows killSome() override;
 
  private:

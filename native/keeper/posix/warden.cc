@@ -54,8 +54,8 @@ void Warden::obey(const protocol::Message& message) {
     if (signal->leaderOnly) {
       if (!signal->isSent) tree_.signalLeader(signal->signal);
       life_.noteLeaderSignal(signal->signal);
-    } else if (!life_.isOver()) {
-      tree_.members().signalAll({signal->signal});
+    } else {
+      life_.signalMembers(signal->signal);
     }
   } else if (const auto* stop = std::get_if<protocol::Stop>(&message)) {
     life_.stop(*stop);

@@ -22,7 +22,8 @@ std::string refusalOf(const WrapArguments& request) {
   }
   const os::TreePolicy& policy = request.policy;
   // See handToHost: nobody is left to look after them.
-  if (policy.leftovers == os::Leftovers::Keep && (policy.caps.any() || policy.spare.any())) {
+  const bool isAskedToSpare = policy.spare.daemons || !policy.spare.programs.empty();
+  if (os::keepsSome(policy.leftovers) && (policy.caps.any() || isAskedToSpare)) {
     return "leftovers that are kept can be neither capped nor spared on Windows";
   }
   return win32::checkEnforceable(policy.caps) ? "" : "CPU time cannot be capped here";
@@ -80,9 +81,10 @@ class EndSignal final : public os::TreeSink {
 
   void update(os::TreeUpdate update) override {
     if (update.exit) exitedByItself_ = !update.leaderWasStopped;
-    if (update.end) {
-      for (const auto& line : describeEnd(*update.end, request_, exitedByItself_)) say(line);
-      wasCut_ = update.end->cut.has_value();
+    if (const auto& report = update.end ? update.end : update.settled) {
+      for (const auto& line : describeEnd(*report, request_, exitedByItself_)) say(line);
+      wasCut_ = report->cut.has_value();
+      hasKept_ = !update.end;
       SetEvent(ended_.get());
     } else if (update.exit && !update.leaderWasStopped) {
       // Off the console we are no stranger on it, and the leftovers can be sent an event.
@@ -94,11 +96,13 @@ class EndSignal final : public os::TreeSink {
 
   HANDLE get() const { return ended_.get(); }
   bool wasCut() const { return wasCut_; }
+  bool hasKept() const { return hasKept_; }
 
  private:
   const WrapArguments request_;
   bool exitedByItself_ = false;
   std::atomic<bool> wasCut_ = false;
+  std::atomic<bool> hasKept_ = false;
   win32::Handle ended_{CreateEventW(nullptr, TRUE, FALSE, nullptr)};
 };
 
@@ -129,6 +133,8 @@ int supervise(const WrapArguments& request, const win32::SharedHandle& job,
     if (keeps) tree->stop(request.policy.stop);
     WaitForSingleObject(ended->get(), INFINITE);
   }
+  // If that fails, they end with us.
+  if (ended->hasKept()) handToHost(job, *request.host);
   DWORD code = kKeeperFailed;
   GetExitCodeProcess(leader->get(), &code);
   return code == 0 && ended->wasCut() ? kKeeperFailed : static_cast<int>(code);

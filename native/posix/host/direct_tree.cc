@@ -105,7 +105,7 @@ bool DirectTree::signalLeader(int signal) {
 
 bool DirectTree::signalMembers(int signal) {
   const std::lock_guard lock(mutex_);
-  return !life_.isOver() && !holding_.members().signalAll({signal}).empty();
+  return life_.signalMembers(signal);
 }
 
 os::Result<Rows> DirectTree::members() {

@@ -38,7 +38,8 @@ void KeeperTree::stop(os::StopRequest request) {
   const std::lock_guard lock(mutex_);
   if (!isHeld()) return;
   tell(request);
-  if (watchdog_.expectKill(request)) watchKeeper();
+  // The watchdog would take those that are kept for overdue.
+  if (!request.keepsNohup && watchdog_.expectKill(request)) watchKeeper();
 }
 
 void KeeperTree::kill() {
@@ -141,11 +142,11 @@ std::optional<protocol::Answer> KeeperTree::ask(Topic topic, std::unique_lock<st
 // A command that ends in a moment never pays for one.
 void KeeperTree::announceOutput() {
   const Clock::time_point now = Clock::now();
-  const os::Deadlines& deadlines = policy_.deadlines;
+  const os::Deadlines& deadlines = watchdog_.deadlines();
   const bool matters =
       deadlines.idle.count() > 0 || watchdog_.expectsKill() ||
       (deadlines.total.count() > 0 && now > startedAt_ + policy::kHostAbsence / 2) ||
-      (exited_ && policy_.leftovers == os::Leftovers::Stop);
+      watchdog_.isLingering();
   if (!matters || !isHeld() || now < nextOutputNotice_) return;
   nextOutputNotice_ = now + policy::kOutputNoticeInterval;
   if (keeper_) keeper_->tell(protocol::Output{});
@@ -169,14 +170,15 @@ void KeeperTree::accept(os::TreeUpdate update) {
   if (update.exit) {
     // The report reads what waits, and by now some of that may be a leftover's.
     exited_ = true;
+    watchdog_.noteLeaderExit();
     nextOutputNotice_ = {};
     size_t unread = 0;
     if (!update.end) pipes().forEachOutput([&](int output) { unread += unreadOutputIn(output); });
     if (unread > 0) announceOutput();
     leaderWatch_.reset();
-    watchdog_.noteLeaderExit();
-    if (!update.end) watchKeeper();
   }
+  if (update.settled) watchdog_.noteSettled();
+  if ((update.exit || update.settled) && !update.end) watchKeeper();
   if (update.timedOut && watchdog_.expectKill(policy_.stop)) watchKeeper();
   ended_ = ended_ || update.end;
   if (update.end) watchdog_.addOwnKills(*update.end);

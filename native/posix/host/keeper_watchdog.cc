@@ -17,8 +17,7 @@ constexpr Milliseconds kLongWakeInterval{1000};
 KeeperWatchdog::KeeperWatchdog(const os::TreePolicy& policy)
     : deadlines_(policy.deadlines),
       hasCaps_(policy.caps.any()),
-      stopsLeftovers_(policy.leftovers == os::Leftovers::Stop),
-      sparesSome_(policy.spare.any()) {}
+      stopsLeftovers_(os::areStopped(policy.leftovers)) {}
 
 // Only the keeper knows whether its clock is paused, so it is late only after the longest pause.
 bool KeeperWatchdog::expectKill(const os::StopRequest& request) {
@@ -33,15 +32,21 @@ void KeeperWatchdog::noteLeaderExit() {
   if (deadlines_.endWithLeader) deadlines_ = {};
 }
 
+void KeeperWatchdog::noteSettled() {
+  isLingering_ = false;
+  deadlines_ = {};
+}
+
 void KeeperWatchdog::check(KeeperLink& keeper) {
   keeper.socket.flush();
   keeper.wake();
   using Verdict = policy::Overdue::Verdict;
   const Verdict verdict = overdue_ ? overdue_->look(Clock::now()) : Verdict::Wait;
   if (verdict == Verdict::Replace) kill(keeper.pid, SIGKILL);
-  if (verdict != Verdict::KillForIt || sparesSome_) return;
+  if (verdict != Verdict::KillForIt) return;
   const auto members = descendantsOf(keeper);
-  for (const os::ProcessRow& member : members ? *members : Rows()) {
+  Verdicts verdicts({keeper.leads.spare, keeper.leads.leader.pid, getsid(0)});
+  for (const os::ProcessRow& member : verdicts.sift(members ? *members : Rows())) {
     if (os::signalProcess(member.ref(), SIGKILL)) killed_.enrol(member);
   }
 }

@@ -15,6 +15,10 @@ class KeeperWatchdog {
   bool expectKill(const os::StopRequest& request);
   bool expectsKill() const { return overdue_.has_value(); }
   void noteLeaderExit();
+  // Only those that are kept are left.
+  void noteSettled();
+  bool isLingering() const { return isLingering_; }
+  const os::Deadlines& deadlines() const { return deadlines_; }
 
   void check(KeeperLink& keeper);
   // Empty while the keeper has nothing to do by itself.
@@ -28,8 +32,6 @@ class KeeperWatchdog {
   const bool hasCaps_;
   const bool stopsLeftovers_;
   bool isLingering_ = false;
-  // Only the keeper knows whom.
-  const bool sparesSome_;
   std::optional<policy::Overdue> overdue_;
   Roster killed_{true};
 };

@@ -43,11 +43,14 @@ os::Result<PseudoTerminal> PseudoTerminal::open(os::TerminalSize size) {
   // macOS refuses this until the slave is open.
   const os::Status sized = resizeTerminal(master.get(), size);
   if (!sized) return sized.error();
-  return PseudoTerminal{std::move(master), std::move(slave)};
+  return PseudoTerminal{std::move(master), std::move(slave), name.data()};
 }
 
 os::Status resizeTerminal(int master, os::TerminalSize size) {
-  winsize window{.ws_row = size.rows, .ws_col = size.columns};
+  winsize window{.ws_row = size.rows,
+                 .ws_col = size.columns,
+                 .ws_xpixel = size.width,
+                 .ws_ypixel = size.height};
   if (ioctl(master, TIOCSWINSZ, &window) != 0) return lastError("resize");
   return os::Done{};
 }

@@ -12,6 +12,7 @@ namespace procguard::posix {
 struct PseudoTerminal {
   Descriptor master;
   Descriptor slave;
+  std::string name;
 
   static os::Result<PseudoTerminal> open(os::TerminalSize size);
 };

@@ -10,7 +10,6 @@
 #include <algorithm>
 #include <csignal>
 
-#include "posix/kernel/signal_quirks.h"
 #include "posix/sys/descriptor.h"
 
 namespace procguard::posix {
@@ -20,7 +19,6 @@ namespace {
 constexpr int kHighestMarked = 1023;
 // What libuv keeps in the pipe that serves as its lock on signal handlers.
 constexpr char kSignalLockToken = 42;
-constexpr int kLastSignalThatNodeResets = 31;
 
 struct MarkedDescriptor {
   int number = 0;
@@ -81,16 +79,10 @@ void passOnInherited() {
   }
 }
 
-void passOnSignals(const std::vector<int>& presumedIgnored) {
-  std::vector<int> ignored;
-  for (int signal = 1; signal <= kLastSignalThatNodeResets; ++signal) {
-    const bool isPresumed = std::count(presumedIgnored.begin(), presumedIgnored.end(), signal) > 0;
-    if (wasIgnoredAtExec(signal).value_or(isPresumed)) ignored.push_back(signal);
-  }
+void resetOwnSignals() {
   // Exec resets what is handled. Node ignores these two for its own sake.
   std::signal(SIGPIPE, SIG_DFL);
   std::signal(SIGXFSZ, SIG_DFL);
-  for (const int signal : ignored) std::signal(signal, SIG_IGN);
   sigset_t none;
   sigemptyset(&none);
   pthread_sigmask(SIG_SETMASK, &none, nullptr);
@@ -101,13 +93,12 @@ void passOnSignals(const std::vector<int>& presumedIgnored) {
 
 namespace procguard::os {
 
-Error replaceProcess(const std::vector<std::string>& argv, const std::vector<int>& presumedIgnored,
-                     bool hasMarkedInherited) {
+Error replaceProcess(const std::vector<std::string>& argv, bool hasMarkedInherited) {
   std::vector<char*> pointers(argv.size() + 1);
   std::transform(argv.begin(), argv.end(), pointers.begin(),
                  [](const std::string& word) { return const_cast<char*>(word.c_str()); });
   if (hasMarkedInherited) posix::passOnInherited();
-  posix::passOnSignals(presumedIgnored);
+  posix::resetOwnSignals();
   execv(argv.at(0).c_str(), pointers.data());
   return posix::lastError("execve");
 }

@@ -133,6 +133,7 @@ Result<StartedTree> startTree(const TreeRequest& request, std::shared_ptr<TreeSi
   if (!started) return started;
   pipes->start();
   started->pipes = stdio->takeHostPipes();
+  started->terminal = stdio->terminal();
   return started;
 }
 

@@ -56,6 +56,7 @@ os::Result<StdioPlan> StdioPlan::make(const os::TreeRequest& request, CapturedPi
 os::Status StdioPlan::addTerminal(const os::TreeRequest& request, CapturedPipes& captured) {
   auto terminal = PseudoTerminal::open(request.pseudoTerminal.value_or(os::TerminalSize{}));
   if (!terminal) return terminal.error();
+  terminal_ = {terminal->master.get(), terminal->name};
   const int slave = terminal->slave.get();
   // As after a login, so that the command can open its terminal by name. It works without that.
   if (const auto uid = request.command.uid) std::ignore = fchown(slave, *uid, kSameGroup);

@@ -16,12 +16,14 @@ class StdioPlan {
   // The host's end of a slot that is not captured.
   int hostEndOf(int slot) const;
   std::vector<os::HostPipe> takeHostPipes();
+  const std::optional<os::TerminalDevice>& terminal() const { return terminal_; }
 
  private:
   os::Status addTerminal(const os::TreeRequest& request, CapturedPipes& captured);
   os::Status addChannel(int slot, os::StdioSlot::Kind kind, bool isSocket, CapturedPipes& captured);
 
   std::vector<int> forChild_;
+  std::optional<os::TerminalDevice> terminal_;
   std::vector<Descriptor> childEnds_;
   std::vector<std::pair<int, Descriptor>> hostEnds_;
 };

@@ -2,16 +2,11 @@
 #pragma once
 
 #include <csignal>
-#include <optional>
 
 namespace procguard::posix {
 
 // Whether the handler gives way to the default action after one signal.
 bool isOneShot(const struct sigaction& action);
-
-// Whether the host was started with the signal ignored, although Node has reset it since. Empty if
-// no sign of that is left.
-std::optional<bool> wasIgnoredAtExec(int signal);
 
 // False for a signal from the terminal. Async-signal-safe.
 bool wasSentByProcess(int signal, const siginfo_t& info);

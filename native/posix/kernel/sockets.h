@@ -28,6 +28,14 @@ os::Result<std::vector<Socket>> listSocketsAround(const std::vector<os::ProcessR
 // with kNoSuchProcess if nobody has it, and with EACCES or EPERM if the process cannot be read.
 os::Result<std::vector<uint64_t>> listSocketIdsOf(os::Pid pid);
 
+struct Listening {
+  // On a Unix socket, and on a TCP port.
+  bool onPath = false;
+  bool onPort = false;
+};
+// Neither, if the process cannot be read.
+Listening readListening(os::Pid pid);
+
 os::Result<std::vector<os::Pid>> listAllPids();
 
 // `bytes` is an in_addr or an in6_addr.

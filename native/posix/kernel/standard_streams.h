@@ -3,6 +3,7 @@
 
 #include <array>
 #include <optional>
+#include <vector>
 
 #include "os/process.h"
 #include "posix/sys/descriptor.h"
@@ -17,6 +18,15 @@ struct StandardStream {
 };
 // One that is closed is Other. Empty if they cannot be read.
 std::optional<std::array<StandardStream, 3>> readStandardStreams(os::Pid pid);
+
+struct PipeEnd {
+  int descriptor = 0;
+  // These name the two ends, and compare only with each other.
+  uint64_t self = 0;
+  uint64_t peer = 0;
+};
+// Of any descriptor. None if the process cannot be read.
+std::vector<PipeEnd> listPipeEnds(os::Pid pid);
 
 // The id of a pipe of the caller's own. Zero if the descriptor is something else.
 uint64_t pipeIdOf(int descriptor);

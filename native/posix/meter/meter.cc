@@ -43,8 +43,8 @@ uint64_t wholeMs(CpuTime time) {
 
 }  // namespace
 
-Meter::Meter(Members& members, os::Caps caps, bool watchesPeak)
-    : members_(members),
+Meter::Meter(List list, os::Caps caps, bool watchesPeak)
+    : list_(std::move(list)),
       caps_(caps),
       isWatching_(caps.any() || watchesPeak),
       nextCheck_(Clock::now() + (caps.any() ? kShortestCheckPause : PeakPacing::kShortestPause)) {}
@@ -94,7 +94,7 @@ std::optional<Clock::time_point> Meter::nextCheck() const {
 
 void Meter::listMembers() {
   const CpuTime began = cpuOfThisThread();
-  auto rows = members_.listWithZombies();
+  auto rows = list_();
   const int rest = caps_.any() ? kRestPerListing : PeakPacing::kRestPerListing;
   nextListing_ = Clock::now() + (cpuOfThisThread() - began) * rest;
   if (!rows) return;

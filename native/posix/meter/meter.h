@@ -20,7 +20,10 @@ namespace procguard::posix {
 // on the low side, since a tree is killed for it.
 class Meter {
  public:
-  Meter(Members& members, os::Caps caps, bool watchesPeak);
+  // It gives those who count, with the zombies among them where those are known.
+  using List = std::function<os::Result<Rows>()>;
+
+  Meter(List list, os::Caps caps, bool watchesPeak);
 
   // Looks at the live members.
   os::Usage read(const ExitedUsage& exited);
@@ -39,7 +42,7 @@ class Meter {
   void followPeak(const ExitedUsage& exited);
   Milliseconds pauseForCaps() const;
 
-  Members& members_;
+  const List list_;
   const os::Caps caps_;
   const bool isWatching_;
   // Parents first, so that a child which is reaped between two reads is not counted in both.

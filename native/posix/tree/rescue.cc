@@ -28,7 +28,8 @@ Rescue::Rescue(const Leads& leads, Backstop backstop)
                                               : Clock::time_point()),
       backstop_(std::move(backstop)),
       members_(seedsOf(leads),
-               {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}) {
+               {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}),
+      unspared_(members_, leads.spare, leads.leader, getsid(0)) {
   driver_.stop({SIGKILL});
 }
 

@@ -4,16 +4,18 @@
 #include "common/life_driver.h"
 #include "posix/kernel/backstop.h"
 #include "posix/members/followed_members.h"
+#include "posix/members/unspared_members.h"
 #include "posix/sys/clock.h"
 
 namespace procguard::posix {
 
-// What the keeper has told of its tree.
+// What a host knows of its keeper's tree.
 struct Leads {
   os::ProcessRef leader;
   std::vector<os::Member> leftovers;
   // The environment entry by which the keeper knew members. Empty if it was a subreaper.
   std::string mark;
+  os::Spare spare;
 };
 
 // It owns no timer: call advance() at nextWake(), for as long as there is one.
@@ -34,7 +36,8 @@ class Rescue {
   const Clock::time_point awaitsGroupUntil_;
   Backstop backstop_;
   FollowedMembers members_;
-  LifeDriver driver_{members_, {}};
+  UnsparedMembers unspared_;
+  LifeDriver driver_{unspared_, {}};
   std::optional<os::StopReport> heldBack_;
   Backoff backoff_;
 };

@@ -16,13 +16,12 @@ policy::Terms toPolicyTerms(const TreeTerms& given) {
 
 TreeLife::TreeLife(Holding& holding, const TreeTerms& terms)
     : holding_(holding),
-      driver_(terms.policy.spare.any() ? unspared_.emplace(holding.members(), terms.policy.spare,
-                                                           terms.leader.pid, terms.leadersSession)
-                                       : holding.members(),
-              toPolicyTerms(terms),
+      unspared_(holding.members(), terms.policy.spare, terms.leader, terms.leadersSession),
+      driver_(unspared_, toPolicyTerms(terms),
               terms.forEachOutput ? LifeDriver::SampleOutput(OutputGauge(terms.forEachOutput))
                                   : nullptr),
-      meter_(holding.members(), terms.policy.caps, terms.policy.watchesPeak),
+      meter_([this] { return unspared_.listForMeter(); }, terms.policy.caps,
+             terms.policy.watchesPeak),
       terminal_(terms.hasPseudoTerminal ? terms.forEachOutput : nullptr) {}
 
 void TreeLife::stop(const os::StopRequest& request) {
@@ -39,15 +38,12 @@ os::TreeUpdate TreeLife::advance() {
     driver_.advance(update);
   }
   if (terminal_ && wasStopped()) std::exchange(terminal_, nullptr)(restartOutput);
-  if (update.end) {
-    if (unspared_) update.end->spared = unspared_->spared();
-    update.end->exceeded = exceeded_;
-    holding_.look();
-  }
+  if (update.end) update.end->exceeded = exceeded_;
+  if (update.settled || update.end) holding_.look();
   noticeExit(update);
-  if (released_ && !endReported_) update.end.emplace();
+  if (isReleased() && !endReported_) update.end.emplace();
   endReported_ = endReported_ || update.end;
-  if (update.exit || update.end) update.usage = usage();
+  if (update.tellsUsage()) update.usage = usage();
   return update;
 }
 
@@ -69,7 +65,7 @@ void TreeLife::noticeExit(os::TreeUpdate& update) {
   if (!update.exit) return;
   hasExited_ = true;
   update.leaderWasStopped = driver_.hasStoppedLeader();
-  driver_.noteLeaderExit();
+  driver_.noteLeaderExit(*update.exit);
   if (driver_.policy().leftovers == os::Leftovers::Release) release();
 }
 

@@ -31,8 +31,10 @@ class TreeLife {
   void stop(const os::StopRequest& request);
   // With the policy's own signal, grace period and order.
   void stopPolitely() { stop(driver_.policy().stop); }
-  // Ignored once a stop has begun.
-  void release() { released_ = released_ || !wasStopped(); }
+  // A stop that has begun goes on, and only those whom it keeps are released.
+  void release() { isReleaseWanted_ = true; }
+  // Apart from any stop, and not to those that are spared. False if there is nobody.
+  bool signalMembers(int signal) { return !isOver() && !unspared_.signalAll({signal}).empty(); }
   // The leader was sent this apart from any stop.
   void noteLeaderSignal(int signal) {
     if (signal == os::kTerminate) driver_.noteLeaderTerminated();
@@ -48,23 +50,23 @@ class TreeLife {
 
   bool hasExited() const { return hasExited_; }
   bool wasStopped() const { return driver_.isStopping(); }
-  bool isReleased() const { return released_; }
+  bool isReleased() const { return isReleaseWanted_ && !wasStopped(); }
   // Released or seen empty. Survivors are reported earlier, and killing goes on until this holds.
-  bool isOver() const { return released_ || driver_.isOver(); }
+  bool isOver() const { return isReleased() || driver_.isOver(); }
 
  private:
   void noticeExit(os::TreeUpdate& update);
   bool exceedsCaps();
 
   Holding& holding_;
-  std::optional<UnsparedMembers> unspared_;
+  UnsparedMembers unspared_;
   LifeDriver driver_;
   Meter meter_;
   // Until a stop has had the terminal's output go on.
   ForEachOutput terminal_;
 
   bool hasExited_ = false;
-  bool released_ = false;
+  bool isReleaseWanted_ = false;
   bool endReported_ = false;
   std::optional<os::Excess> exceeded_;
 };

@@ -8,7 +8,7 @@
 #include "os/process_table.h"
 #include "os/start_limits.h"
 #include "posix/kernel/channels.h"
-#include "posix/members/program.h"
+#include "posix/members/verdicts.h"
 #include "posix/sys/liveness.h"
 
 namespace procguard::posix {
@@ -93,17 +93,22 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   const auto [shortest, longest] = os::startLimits();
   const Milliseconds limit = total.count() > 0 ? std::clamp(total, shortest, longest) : longest;
 
+  const os::Spare spare = request.policy.spare;
+
   // Sent first, so that the keeper finds it waiting.
   ControlSocket socket(std::move(ends->first));
   socket.send(std::move(request));
   const auto pid = posix::launch(keeperCommand(parts.path), how);
-  if (pid) return KeeperLink(*pid, std::move(socket), std::move(*backstop), limit);
-  return isShortage(pid.error().code) ? pid.error() : keeperFailure(pid.error().code);
+  if (!pid) return isShortage(pid.error().code) ? pid.error() : keeperFailure(pid.error().code);
+  KeeperLink link(*pid, std::move(socket), std::move(*backstop), limit);
+  link.leads.spare = spare;
+  return link;
 }
 
 os::Result<protocol::Started> KeeperLink::awaitCommand(os::StartControl* control) {
   const auto withLeads = [this](protocol::Started started) {
-    leads = {.leader = started.leader.process, .mark = started.mark};
+    leads.leader = started.leader.process;
+    leads.mark = started.mark;
     return started;
   };
   if (control != nullptr && lastKeeperWorked) control->noteInherited();
@@ -180,6 +185,7 @@ void KeeperLink::receiveAll() {
         *asked.mapped() = std::move(*answer);
     } else if (auto* update = std::get_if<protocol::Update>(&*message)) {
       if (update->update.exit) leads.leftovers = std::move(update->leftovers);
+      if (update->update.settled) leads.leftovers = update->update.settled->kept;
       lastUsage_ = update->update.usage.value_or(lastUsage_);
       updates_.push_back(std::move(update->update));
     }

@@ -24,12 +24,12 @@ auto fields(os::ProcessRow& m) { return std::tie(m.pid, m.ppid, m.pgid, m.sid, m
 auto fields(os::Usage& m) { return std::tie(m.cpuMs, m.peakMemoryBytes, m.memoryBytes, m.processes); }
 auto fields(os::Excess& m) { return std::tie(m.cap, m.reached); }
 auto fields(os::Cut& m) { return std::tie(m.members, m.leftInputUnread); }
-auto fields(os::StopReport& m) { return std::tie(m.stopped, m.survivors, m.spared, m.forced, m.unverified, m.exceeded, m.cut); }
-auto fields(os::TreeUpdate& m) { return std::tie(m.timedOut, m.exit, m.leaderWasStopped, m.end, m.usage); }
-auto fields(os::Spare& m) { return std::tie(m.daemons, m.programs); }
+auto fields(os::StopReport& m) { return std::tie(m.stopped, m.survivors, m.spared, m.kept, m.forced, m.unverified, m.exceeded, m.cut); }
+auto fields(os::TreeUpdate& m) { return std::tie(m.timedOut, m.exit, m.leaderWasStopped, m.settled, m.end, m.usage); }
+auto fields(os::Spare& m) { return std::tie(m.shared, m.daemons, m.programs, m.everyone); }
 auto fields(os::Caps& m) { return std::tie(m.memoryBytes, m.processes, m.cpuMs); }
 auto fields(os::Deadlines& m) { return std::tie(m.total, m.idle, m.coversStart, m.endWithLeader, m.fedByHost); }
-auto fields(os::StopRequest& m) { return std::tie(m.signal, m.gracePeriod, m.order, m.awaitsLeader); }
+auto fields(os::StopRequest& m) { return std::tie(m.signal, m.gracePeriod, m.order, m.awaitsLeader, m.keepsNohup); }
 auto fields(os::TreePolicy& m) { return std::tie(m.stop, m.leftovers, m.longestLinger, m.spare, m.caps, m.deadlines, m.watchesPeak); }
 auto fields(os::Command& m) { return std::tie(m.file, m.argv, m.env, m.cwd, m.uid, m.gid, m.disclaim, m.transparent); }
 auto fields(Leader& m) { return std::tie(m.process, m.image); }

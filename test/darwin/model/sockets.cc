@@ -2,6 +2,7 @@
 #include <netinet/in.h>
 #include <sys/proc_info.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 
 #include <cstring>
@@ -94,6 +95,17 @@ int listSockets(const char* name, void* old, size_t* size) {
   return 0;
 }
 
+static bool listens(int pid, int descriptor) {
+  const int process = static_cast<int>(syscall(SYS_pidfd_open, pid, 0));
+  const int copy = static_cast<int>(syscall(SYS_pidfd_getfd, process, descriptor, 0));
+  int accepts = 0;
+  socklen_t size = sizeof accepts;
+  getsockopt(copy, SOL_SOCKET, SO_ACCEPTCONN, &accepts, &size);
+  close(copy);
+  close(process);
+  return accepts != 0;
+}
+
 int describeSocket(int pid, int descriptor, void* buffer, int size) {
   const std::string path = procPath(pid, "fd/") + std::to_string(descriptor);
   struct stat file {};
@@ -108,5 +120,7 @@ int describeSocket(int pid, int descriptor, void* buffer, int size) {
     info = {IPPROTO_TCP, SOCKINFO_TCP, {{file.st_ino}}};
   if (std::string_view(protocol).starts_with("UDP"))
     info = {IPPROTO_UDP, SOCKINFO_IN, {{file.st_ino}}};
+  if (std::string_view(protocol).starts_with("UNIX")) info.soi_kind = SOCKINFO_UN;
+  if (listens(pid, descriptor)) info.soi_options = SO_ACCEPTCONN;
   return size;
 }

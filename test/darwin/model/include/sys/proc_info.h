@@ -12,7 +12,7 @@ struct rusage_info_v4 {
 };
 int proc_pid_rusage(int pid, int flavor, rusage_info_t* buffer);
 
-enum { SOCKINFO_GENERIC = 0, SOCKINFO_IN = 1, SOCKINFO_TCP = 2 };
+enum { SOCKINFO_GENERIC = 0, SOCKINFO_IN = 1, SOCKINFO_TCP = 2, SOCKINFO_UN = 3 };
 struct in_sockinfo {
   uint64_t insi_gencnt;
 };
@@ -24,6 +24,7 @@ struct socket_info {
       in_sockinfo tcpsi_ini;
     } pri_tcp;
   } soi_proto;
+  short soi_options;
 };
 struct socket_fdinfo {
   socket_info psi;
