@@ -29,7 +29,7 @@ class Members {
   // Sends the signals, in order, to each member. Returns whom they were aimed at.
   virtual Rows signalAll(Signals signals) = 0;
   // The same, for a caller that has only just listed them.
-  virtual Rows signalAllAfter(os::Result<Rows> /*listed*/, Signals signals) {
+  virtual Rows signalAllAfter(os::Result<Rows>&& /*listed*/, Signals signals) {
     return signalAll(signals);
   }
   // Sends them to these members alone.

@@ -58,7 +58,7 @@ os::Result<Rows> SubreaperHolding::listWithZombies() {
   return os::listDescendants(self->ref(), os::Detail::Marker);
 }
 
-Rows SubreaperHolding::signalAllAfter(os::Result<Rows> listed, Signals signals) {
+Rows SubreaperHolding::signalAllAfter(os::Result<Rows>&& listed, Signals signals) {
   if (listed) {
     signalListed(*listed, signals);
     return std::move(*listed);

@@ -25,7 +25,7 @@ class SubreaperHolding final : public KeeperHolding, public Members {
   os::Result<Rows> list() override;
   os::Result<Rows> listWithZombies() override;
   Rows signalAll(Signals signals) override { return signalAllAfter(list(), signals); }
-  Rows signalAllAfter(os::Result<Rows> listed, Signals signals) override;
+  Rows signalAllAfter(os::Result<Rows>&& listed, Signals signals) override;
   Rows killSome() override;
 
  private:

@@ -51,7 +51,7 @@ os::Result<Rows> GroupMembers::listWithZombies() {
   return rows;
 }
 
-Rows GroupMembers::signalAllAfter(os::Result<Rows> listed, Signals signals) {
+Rows GroupMembers::signalAllAfter(os::Result<Rows>&& listed, Signals signals) {
   Rows rows = listed ? std::move(*listed) : Rows();
   for (const int signal : signals) send(signal);
   for (const os::ProcessRow& row : rows) {

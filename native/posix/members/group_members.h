@@ -19,7 +19,7 @@ class GroupMembers final : public Members {
   os::Result<Rows> list() override { return withoutZombies(listWithZombies()); }
   os::Result<Rows> listWithZombies() override;
   Rows signalAll(Signals signals) override { return signalAllAfter(list(), signals); }
-  Rows signalAllAfter(os::Result<Rows> listed, Signals signals) override;
+  Rows signalAllAfter(os::Result<Rows>&& listed, Signals signals) override;
   Rows killSome() override;
   void letGo() override;
   std::string blindSpot() const override { return blindSpot_; }

@@ -102,7 +102,7 @@ Rows Verdicts::sift(Rows rows, Members* source) {
     sparedForNow_ = Roster();
     sortBy(rows, [](const os::ProcessRow& row) { return std::pair(row.start.startTime, row.pid); });
     rows = judge(parentsFirst(std::move(rows)));
-    if (spareCarriers(rows)) rows = judge(std::move(rows));
+    if (spareCarriers(rows)) rows = judge(rows);
   }
   if (!areFinal_) return rows;
   for (const os::ProcessRow& row : rows) condemned_.enrol(row);
@@ -129,7 +129,7 @@ bool Verdicts::hasLeftSession(const os::ProcessRow& row) const {
 }
 
 // Parents come first. A session that a member leads holds only its descendants, orphaned ones too.
-Rows Verdicts::judge(Rows rows) {
+Rows Verdicts::judge(const Rows& rows) {
   std::map<os::Pid, const os::ProcessRow*> earlier;
   const auto belongsTo = [](const Roster& roster, const os::ProcessRow& row) {
     return roster.contains(row.ref()) || roster.findVerified(row.ppid) != nullptr ||

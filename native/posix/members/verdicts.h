@@ -41,7 +41,7 @@ class Verdicts {
  private:
   bool isCondemned(const os::ProcessRow& row) const;
   bool hasLeftSession(const os::ProcessRow& row) const;
-  Rows judge(Rows rows);
+  Rows judge(const Rows& rows);
   bool spareCarriers(const Rows& rows);
 
   const SparingTerms terms_;
