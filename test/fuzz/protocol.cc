@@ -77,7 +77,7 @@ void checkTreeMessages(const std::string& text) {
 // Random bytes rarely get past a kind's first counts, so the input also overwrites a good frame.
 void checkDamagedFrames(std::string_view input) {
   if (input.size() < 2) return;
-  const Message good[] = {Start{.policy = {.spare = {true, {"a"}}}}, Answer{.members = {{}}},
+  const Message good[] = {Start{.policy = {.spare = {.programs = {"a"}}}}, Answer{.members = {{}}},
                           Update{.update = {.exit = {{1, 2}}, .end = {{.spared = {{}}}}}}};
   std::string frame = encode(good[static_cast<uint8_t>(input[0]) % std::size(good)]);
   checkStream(frame.replace(static_cast<uint8_t>(input[1]) % frame.size(), input.size() - 2,
