@@ -25,6 +25,9 @@ with_ccache() {
 
 # Runs vitest with whole matrices, where a test that would skip fails.
 full_tests() {
-  need_debian gpg-agent iproute2 lsof nginx-light openssh-client procps redis-server strace tini tmux vim-tiny
+  need_debian fzf gh gpg-agent iproute2 ipython3 less lsof nginx-light openssh-client procps \
+    python3-pytest python3-tqdm redis-server strace tini tmux vim-tiny
+  need_conda fish
+  export PATH=$PATH:$PROCGUARD_CACHE/fish/bin
   PROCGUARD_TESTS=full node node_modules/vitest/vitest.mjs run "$@"
 }

@@ -15,7 +15,7 @@ need_conda() {
   for name; do
     case $name in
       zig) proof=bin/zig packages=(zig=0.15) ;;
-      actionlint) proof=bin/actionlint packages=(actionlint) ;;
+      actionlint | fish) proof=bin/$name packages=("$name") ;;
       recent) proof=bin/zellij packages=(firefox git gnupg zed zellij) ;;
       node-win) proof=node.exe packages=(--platform win-64 --no-deps nodejs=22) ;;
       node*) proof=bin/node packages=("nodejs=${name#node}") ;;

@@ -20,7 +20,12 @@ const entryPoints = {
   'tree-kill': 'adapters/tree-kill',
 };
 // Each is a file of its own, which is required when it is first used.
-const lazyModules = { 'job/job': 'lazy-job', 'register/guard-all': 'lazy-register' };
+const lazyModules = {
+  'job/job': 'lazy-job',
+  'plain/index': 'lazy-plain',
+  'register/guard-all': 'lazy-register',
+  'terminal/terminal': 'lazy-terminal',
+};
 
 await bundle('core', { contents: await coreEntry(), inlined: coreFolders });
 writeMainEntry();
@@ -42,7 +47,14 @@ write('register.d.ts', 'export {};');
 // It runs in whatever Node the application starts.
 await bundle('parent', { source: 'register/parent-entry', target: 'node10' });
 
-copyFileSync(join(root, 'node_modules/@exodus/bytes/LICENSE'), join(dist, 'exodus-bytes.LICENSE'));
+// Of the development dependencies that are bundled.
+for (const [name, licence] of Object.entries({
+  'exodus-bytes': '@exodus/bytes/LICENSE',
+  'get-east-asian-width': 'get-east-asian-width/license',
+  'xterm-addon-unicode11': '@xterm/addon-unicode11/LICENSE',
+})) {
+  copyFileSync(join(root, 'node_modules', licence), join(dist, `${name}.LICENSE`));
+}
 
 // Plain properties, as no export is ever reassigned. For `export *`, esbuild would define two getters
 // for each name at every start-up.

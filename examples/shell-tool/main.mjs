@@ -2,13 +2,13 @@
 import { createInterface } from 'node:readline';
 import { ShellTool } from './shell-tool.mjs';
 
-const tool = new ShellTool({ patience: 5000 });
+const tool = new ShellTool({ patience: 5000, askUser });
 const input = createInterface({ input: process.stdin, output: process.stdout });
 const lines = input[Symbol.asyncIterator]();
 let cancellation;
 input.on('SIGINT', () => cancellation?.abort());
 
-console.log('Type a command, "jobs", or "read", "port", "answer" or "stop" with a job\'s number.');
+console.log('Type a command, "jobs", or "read", "wait", "answer" or "stop" with a job\'s number.');
 console.log('Ctrl-C cancels a command, and Ctrl-D quits.');
 for await (const line of lines) {
   if (line.trim() !== '') console.log(await reply(line.trim()).catch((error) => error.message));
@@ -18,10 +18,16 @@ await tool.stopAll();
 
 async function reply(line) {
   if (line === 'jobs') return tool.jobs().map(describeJob).join('\n') || 'no jobs';
-  const [, verb, id, rest] = line.match(/^(read|port|answer|stop) (\d+) ?(.*)$/) ?? [];
-  if (verb) return (await tool[verb === 'port' ? 'waitForPort' : verb](Number(id), rest)).text;
+  const [, verb, id, rest] = line.match(/^(read|wait|answer|stop) (\d+) ?(.*)$/) ?? [];
+  if (verb) return (await tool[verb](Number(id), rest)).text;
   cancellation = new AbortController();
   return (await tool.execute(line, { signal: cancellation.signal })).text;
+}
+
+// An application would open a dialog that hides what is typed.
+async function askUser(question) {
+  console.log(`For you, not for the model: ${question}`);
+  return (await lines.next()).value;
 }
 
 function describeJob({ id, command, pids }) {

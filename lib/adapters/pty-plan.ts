@@ -6,7 +6,13 @@ import {
   invalidValue,
   outOfRange,
 } from '../errors/index.js';
-import { checkCells, checkNoNul, GUARD_OPTIONS, ownCopy } from '../request/index.js';
+import {
+  checkCells,
+  checkNoNul,
+  forNewTerminal,
+  GUARD_OPTIONS,
+  ownCopy,
+} from '../request/index.js';
 import { planRun, type RunFace, type RunPlan } from '../run/index.js';
 import type { IPtyForkOptions, PixelSize } from './pty-types.js';
 
@@ -15,10 +21,8 @@ const PTY: RunFace = {
   leftovers: 'keep',
   makesTerminals: true,
   keepsInputOpen: true,
+  bringsEmulator: true,
 };
-
-// They describe the terminal that the host runs in, and would mislead a program in another.
-const OF_HOSTS_TERMINAL = /^(TMUX|TMUX_PANE|STY|WINDOW|WINDOWID|TERMCAP|COLUMNS|LINES)=/;
 
 export interface PtyPlan extends RunPlan {
   given: IPtyForkOptions;
@@ -82,8 +86,6 @@ function toEnvironment(pairs: string[], { env, name, cwd }: IPtyForkOptions): st
   checkString('options.name', term);
   checkNoNul('options.name', term);
   if (process.platform === 'win32') return pairs;
-  const isHosts = !env || env === process.env;
-  return pairs
-    .filter((pair) => !/^(TERM|PWD)=/.test(pair) && !(isHosts && OF_HOSTS_TERMINAL.test(pair)))
-    .concat(`TERM=${term}`, `PWD=${cwd || process.cwd()}`);
+  const others = pairs.filter((pair) => !/^(TERM|PWD)=/.test(pair));
+  return [...forNewTerminal(others, env, term), `PWD=${cwd || process.cwd()}`];
 }

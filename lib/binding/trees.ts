@@ -78,6 +78,10 @@ export interface NativeTreeRequest extends NativePolicy {
   stdio: readonly number[];
   shareTerminal: boolean;
   pseudoTerminal: TerminalSize | undefined;
+  /** The keeper leads the session of that terminal, and the command is its foreground. */
+  keeperLeadsSession: boolean;
+  /** Output is taken while JavaScript is busy. Otherwise the command waits for its reader. */
+  readsAhead: boolean;
   /** A shared terminal's modes and foreground are not restored after a stop. */
   leaveTerminal: boolean;
   /** Captured slots are socket pairs, as in Node. */
@@ -149,6 +153,8 @@ export interface NativeTreeEvent {
   inputOpen?: boolean;
   /** The stop has already begun. */
   timedOut?: 'timeout' | 'idle-timeout';
+  /** With `timedOut`: the limit that ran out, if `setTreeTimeout` gave it. */
+  newTimeout?: number;
 }
 
 /**
@@ -158,11 +164,23 @@ export interface NativeTreeEvent {
  */
 export type StartMode = 'foreground' | 'background' | 'blocking';
 
+/** See `InputWaiter` in native/os/tree_streams.h. */
+export interface InputWaiter extends NativeMember {
+  isBlocked: boolean;
+  readsKeys: boolean;
+  isSecret: boolean;
+}
+
 export interface ObservedTree {
   id: number;
   label: string;
   /** If it is absent, it comes as an event. */
   started?: NativeStarted;
+}
+
+export interface TerminalModes {
+  echoes: boolean;
+  readsByLines: boolean;
 }
 
 /** Calls with the id of a tree that is over do nothing. Nothing here keeps the event loop alive. */
@@ -196,9 +214,14 @@ export interface TreeBinding {
   /** Holds events back, and so in the end blocks the command. */
   pauseTreeOutput(id: number, paused: boolean): void;
   resizeTree(id: number, size: WindowSize): NativeFailure | undefined;
+  treeTerminalModes(id: number): TerminalModes | undefined;
   /** The process group that has the pseudo-terminal's foreground. */
   treeForeground(id: number): number | undefined;
-  treeAwaitsInput(id: number): boolean;
+  treeInputWaiter(id: number): InputWaiter | undefined;
+  /** Each reply ends with NUL. */
+  answerTerminal(id: number, replies: string): void;
+  /** From now. Zero lifts it. */
+  setTreeTimeout(id: number, ms: number): void;
   rearmReaper(signal: number): void;
   /** Stops the trees that have no keeper, and blocks for that for some seconds at most. */
   endUnkeptTrees(): void;

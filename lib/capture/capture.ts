@@ -10,12 +10,15 @@ import {
 } from '../guard/index.js';
 import { now } from '../runtime/index.js';
 import { type ChildPlan, spawnError, start } from '../start/index.js';
+import { makeTerminal, type Terminal } from '../terminal/index.js';
+import { typingEnterForLineEnds } from './enter-keys.js';
 import { absorbLateErrors, Input, isStream } from './input.js';
 import type { CapturePlan, CaptureSink, Ending, Interruption } from './types.js';
 
 /** Starts one command, pumps its input and output, and says once what became of it. */
 export class Capture {
   guard: TreeGuard | undefined;
+  readonly terminal: Terminal | undefined;
   readonly #plan: CapturePlan;
   readonly #sink: CaptureSink;
   readonly #startedAt = now();
@@ -31,6 +34,8 @@ export class Capture {
   constructor(plan: CapturePlan, sink: CaptureSink) {
     this.#plan = plan;
     this.#sink = sink;
+    const size = plan.settings.pseudoTerminal;
+    if (size && plan.emulatesTerminal) this.terminal = makeTerminal(size);
     this.#openOutputs = plan.slots.slice(1).filter((slot) => slot === Slot.captured).length;
   }
 
@@ -61,6 +66,11 @@ export class Capture {
   /** Takes effect after all earlier writes. */
   endInput(): void {
     this.#input?.end();
+  }
+
+  /** From now. */
+  setTimeout(ms: number | undefined): void {
+    this.guard?.driver?.setTimeout(ms);
   }
 
   /** Drops further output, and no longer waits for its close. */
@@ -94,7 +104,8 @@ export class Capture {
     this.guard.holdForResult();
     signal?.addEventListener('abort', this.#onAbort);
     if (this.guard.driver && (slots[0] === Slot.captured || slots[0] === Slot.terminal)) {
-      this.#input = new Input(this.guard.driver);
+      const isConsole = this.terminal && process.platform === 'win32';
+      this.#input = new Input(this.guard.driver, isConsole ? typingEnterForLineEnds() : undefined);
       if (input !== undefined) this.#input.feed(input, idleTimeout, (error) => this.abort(error));
     }
     this.guard.accept(first);
@@ -117,7 +128,11 @@ export class Capture {
     const { output, timedOut, failed, exit, end } = event;
     if (output) {
       const bytes = Buffer.from(output.buffer, output.byteOffset, output.length);
-      this.#shielded(() => this.#sink.output(event.slot as number, bytes));
+      this.#shielded(() => {
+        const replies = this.terminal?.show(bytes);
+        if (replies?.length) this.guard?.driver?.answer(replies);
+        this.#sink.output(event.slot as number, bytes);
+      });
     }
     if (event.inputOpen !== undefined) this.#input?.drained(event.inputOpen);
     if (event.outputEnded !== undefined) this.#openOutputs--;

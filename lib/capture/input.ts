@@ -30,12 +30,14 @@ function ignore(): void {}
 /** A command's stdin. One batch is under way at a time, so each `drained` answers a known one. */
 export class Input {
   readonly #driver: TreeDriver;
+  readonly #toKeys: (bytes: Uint8Array) => Uint8Array;
   #underWay: Written[] = [];
   #waiting: { bytes: Uint8Array; written: Written }[] = [];
   #state: 'open' | 'ending' | 'closed' = 'open';
   #detach: (() => void) | undefined;
 
-  constructor(driver: TreeDriver) {
+  constructor(driver: TreeDriver, toKeys = (bytes: Uint8Array) => bytes) {
+    this.#toKeys = toKeys;
     this.#driver = driver;
   }
 
@@ -65,7 +67,7 @@ export class Input {
   }
 
   write(data: string | Uint8Array, written: Written): void {
-    const bytes = toBytes(data);
+    const bytes = this.#toKeys(toBytes(data));
     if (this.#state !== 'open' || bytes.length === 0) {
       written(this.#state === 'open');
     } else if (this.#underWay.length > 0) {

@@ -1,11 +1,14 @@
 import {
   type Addon,
   addon,
+  type InputWaiter,
   isFailure,
   LoopHold,
   type NativeStop,
   type NativeTreeEvent,
   type ProcessRow,
+  type TerminalModes,
+  terminated,
   unpackRows,
   unreadableError,
   type WindowSize,
@@ -128,8 +131,16 @@ export class NativeTree implements TreeDriver {
     this.#addon.attendTree(this.#id, owesInput);
   }
 
-  awaitsInput(): boolean {
-    return this.#addon.treeAwaitsInput(this.#id);
+  inputWaiter(): InputWaiter | undefined {
+    return this.#addon.treeInputWaiter(this.#id);
+  }
+
+  answer(replies: readonly string[]): void {
+    this.#addon.answerTerminal(this.#id, terminated(replies));
+  }
+
+  setTimeout(ms: number | undefined): void {
+    this.#addon.setTreeTimeout(this.#id, ms ?? 0);
   }
 
   pauseOutput(paused: boolean): void {
@@ -142,6 +153,10 @@ export class NativeTree implements TreeDriver {
     const cause = systemError(failure.errno, failure.syscall);
     const message = `Cannot resize the terminal (${cause.message})`;
     throw new ProcguardError('ERR_PROCGUARD_SYSTEM', message, { cause });
+  }
+
+  terminalModes(): TerminalModes | undefined {
+    return this.#addon.treeTerminalModes(this.#id);
   }
 
   foreground(): number | undefined {

@@ -1,4 +1,10 @@
-import type { NativeStop, NativeTreeEvent, WindowSize } from '../binding/index.js';
+import type {
+  InputWaiter,
+  NativeStop,
+  NativeTreeEvent,
+  TerminalModes,
+  WindowSize,
+} from '../binding/index.js';
 import type { ListeningPort, ProcessInfo } from '../snapshot/index.js';
 import type { Usage } from './guard.js';
 
@@ -19,11 +25,17 @@ export interface TreeDriver {
   endInput(): void;
   /** The event loop is turning. While it owes input and does not say so, the command is not idle. */
   attend(owesInput: boolean): void;
-  /** Whether a member is blocked waiting for the input. */
-  awaitsInput(): boolean;
+  /** A member that waits for the input. */
+  inputWaiter(): InputWaiter | undefined;
+  /** Types the terminal's replies to queries, if somebody is still there to take them. */
+  answer(replies: readonly string[]): void;
+  /** Replaces the total deadline, counting from now. Zero or `undefined` lifts it. */
+  setTimeout(ms: number | undefined): void;
   /** Holds output back, and so in the end blocks the command. */
   pauseOutput(paused: boolean): void;
   resize(size: WindowSize): void;
+  /** The pseudo-terminal's, where they can be read. */
+  terminalModes(): TerminalModes | undefined;
   /** The process group that has the pseudo-terminal's foreground. */
   foreground(): number | undefined;
   /** The host has closed its end of this slot's pipe. */

@@ -39,6 +39,7 @@ export class TreeGuard implements Guard {
   #containment: Containment;
   #finalUsage: Usage | undefined;
   #cut: Cut | undefined;
+  #newTimeout: number | undefined;
   #state: 'armed' | 'stopping' | 'released' | 'ended' = 'armed';
   /** No stop has been asked for but hang-ups, after which some may be kept. */
   #mayBeKept = true;
@@ -85,6 +86,11 @@ export class TreeGuard implements Guard {
   /** Once the tree has ended: the leftovers that were stopped before they had finished. */
   get cut(): Cut | undefined {
     return this.#cut;
+  }
+
+  /** Once the tree has timed out: the limit that ran out, if the driver's `setTimeout` gave it. */
+  get newTimeout(): number | undefined {
+    return this.#newTimeout;
   }
 
   get driver(): TreeDriver | undefined {
@@ -180,6 +186,7 @@ export class TreeGuard implements Guard {
       this.#started = event.started;
       this.#containment = event.started.containment;
     }
+    if (event.timedOut) this.#newTimeout = event.newTimeout;
     if (event.timedOut && this.#state === 'armed') this.#state = 'stopping';
     if (event.settled && this.isStopping && this.#mayBeKept) this.#state = 'armed';
     if (event.end) this.#cut = event.end.cut;

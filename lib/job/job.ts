@@ -1,13 +1,22 @@
 import { Capture, checkData } from '../capture/index.js';
-import { checkString, invalidValue, ProcguardError } from '../errors/index.js';
+import { checkMilliseconds, checkString, invalidValue, ProcguardError } from '../errors/index.js';
 import { type ExitStatus, GuardFace, type TreeGuard } from '../guard/index.js';
 import { marker } from '../output/index.js';
 import { checkCells } from '../request/index.js';
 import { planRun, type RunFace, type RunOptions, splitRunArguments } from '../run/index.js';
 import { guardOver } from '../start/index.js';
-import { Log } from './log.js';
+import type { Terminal } from '../terminal/index.js';
 import { Recorder } from './recorder.js';
-import type { Job, JobConditions, JobOptions, JobResult, JobText, JobWait } from './types.js';
+import type {
+  Job,
+  JobConditions,
+  JobOptions,
+  JobReadOptions,
+  JobResult,
+  JobScreen,
+  JobText,
+  JobWait,
+} from './types.js';
 import { waitFor } from './wait.js';
 
 const JOB: RunFace = {
@@ -35,7 +44,7 @@ export function createJob(file: string, second: unknown, third: unknown): Job {
   options.mergeOutput ??= options.stdio === undefined || areBothPiped(options.stdio);
   options.truncation = 'mark';
   const plan = planRun(file, args, options, JOB);
-  const recorder = new Recorder(plan, options.log === undefined ? undefined : new Log(options.log));
+  const recorder = new Recorder(plan, options.log);
   const deadlines = plan.deadlines && { ...plan.deadlines, endWithLeader: false };
   const capture = new Capture({ ...plan, deadlines, until: 'end' }, recorder);
   try {
@@ -44,7 +53,9 @@ export function createJob(file: string, second: unknown, third: unknown): Job {
     recorder.log?.close();
     throw misuse;
   }
-  return new RunningJob(capture, capture.guard ?? guardOver(undefined, plan.settings), recorder);
+  const guard = capture.guard ?? guardOver(undefined, plan.settings);
+  recorder.follow(guard);
+  return new RunningJob(capture, guard, recorder);
 }
 
 function areBothPiped(stdio: NonNullable<JobOptions['stdio']>): boolean {
@@ -70,25 +81,39 @@ class RunningJob extends GuardFace implements Job {
     this.#recorder = recorder;
   }
 
-  read(cursor = 0): JobText {
+  get cursor(): number {
+    return this.#recorder.transcript.end;
+  }
+
+  read(cursor = 0, options: JobReadOptions = {}): JobText {
     const { transcript } = this.#recorder;
     transcript.checkCursor('cursor', cursor);
-    return transcript.read(cursor);
+    return transcript.read(cursor, options);
+  }
+
+  async screen(): Promise<JobScreen> {
+    return this.#terminalFor('look at').screen();
+  }
+
+  setTimeout(ms: number | undefined): void {
+    if (ms !== undefined) checkMilliseconds('ms', ms);
+    this.#capture.setTimeout(ms);
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<string, void> {
     const { transcript } = this.#recorder;
     for (let from = 0; from < transcript.end || !this.#recorder.isOver; ) {
-      const { text, cursor, missedBytes } = transcript.read(from);
+      const { text, cursor, missedBytes } = transcript.read(from, {});
       from = cursor;
       if (missedBytes > 0) yield marker(missedBytes) + text;
       else if (text !== '') yield text;
-      else await this.#news();
+      else if (!this.#recorder.isOver) await this.#news();
     }
   }
 
   write(data: string | Uint8Array): Promise<void> {
     checkData(data);
+    this.#recorder.noteWrite(data);
     const sent = this.#recorder.isOver ? Promise.resolve(false) : this.#capture.write(data);
     const written = sent.then((open) => {
       if (open) return;
@@ -107,16 +132,22 @@ class RunningJob extends GuardFace implements Job {
   resize(columns: number, rows: number): void {
     checkCells('columns', columns);
     checkCells('rows', rows);
-    if (!this.#recorder.plan.settings.pseudoTerminal) {
-      const message =
-        'This job has no terminal to resize. Start it with terminal: { columns, rows }.';
-      throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', message);
-    }
-    if (!this.#recorder.isOver) this.#guard.driver?.resize({ columns, rows });
+    const terminal = this.#terminalFor('resize');
+    if (this.#recorder.isOver) return;
+    const size = { columns, rows };
+    this.#guard.driver?.resize(size);
+    terminal.resize(size);
+    this.#recorder.transcript.resize(size);
   }
 
   waitFor(until: JobConditions): Promise<JobWait> {
     return waitFor(this.#guard, this.#recorder, until);
+  }
+
+  #terminalFor(purpose: string): Terminal {
+    if (this.#capture.terminal) return this.#capture.terminal;
+    const message = `This job has no terminal to ${purpose}. Start it with terminal: { columns, rows }.`;
+    throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', message);
   }
 
   #news(): Promise<void> {

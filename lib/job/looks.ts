@@ -1,29 +1,56 @@
 // The conditions that no event announces. Each function looks once.
-import { tryAddon } from '../binding/index.js';
+import { types } from 'node:util';
+import { invalidValue } from '../errors/index.js';
 import type { TreeGuard } from '../guard/index.js';
-import { afterPoll } from '../runtime/index.js';
-import type { Transcript } from './transcript.js';
+import { isDebuggerPort } from './debuggers.js';
 import type { JobWait } from './types.js';
+
+export type Look = () => Promise<JobWait | undefined>;
+
+/** `named` is what the output has named, by port. */
+export async function findUrl(
+  guard: TreeGuard,
+  named: [port: number, url: string][],
+): Promise<JobWait | undefined> {
+  if (named.length === 0) return undefined;
+  const ports = new Set((await listenersOf(guard)).map(({ port }) => port));
+  const found = named.find(([port]) => ports.has(port));
+  return found && { met: 'url', url: found[1], port: found[0] };
+}
 
 export async function findPort(
   guard: TreeGuard,
-  wanted: number | true,
+  isWanted: (port: number) => boolean,
 ): Promise<JobWait | undefined> {
-  // An entry with no pid may be a stranger's, and any program that looks up a name has a UDP port.
-  const found = (await guard.ports()).find(
-    ({ port, protocol, pid }) =>
-      pid !== undefined && (wanted === true ? protocol === 'tcp' : port === wanted),
-  );
-  return found && { met: 'port', port: found.port };
+  for (const port of new Set((await listenersOf(guard)).map(({ port }) => port))) {
+    const answer = isWanted(port);
+    // Any promise would pass for a yes.
+    if (types.isPromise(answer)) throw invalidValue('until.port', 'must not be async', isWanted);
+    if (answer) return { met: 'port', port };
+  }
+  return undefined;
 }
 
-export async function findPrompt(
-  { driver }: TreeGuard,
-  transcript: Transcript,
+/** `announced` gives the ports that the output so far has called a debugger's. */
+export async function findApplicationPort(
+  guard: TreeGuard,
+  announced: () => Promise<ReadonlySet<number>>,
 ): Promise<JobWait | undefined> {
-  if (tryAddon() instanceof Error || !driver?.awaitsInput()) return undefined;
-  // The question has been read from the command, but may still be on its way to this thread.
-  const before = transcript.end;
-  await new Promise<void>((resolve) => afterPoll(resolve));
-  return transcript.end === before && driver.awaitsInput() ? { met: 'prompt' } : undefined;
+  // A child may have inherited a debugger's socket, so one owner's word counts for all.
+  const owners = new Map<number, number[]>();
+  for (const { port, pid } of await listenersOf(guard)) {
+    owners.set(port, [...(owners.get(port) ?? []), pid]);
+  }
+  for (const [port, pids] of owners) {
+    const verdicts = await Promise.all(pids.map((pid) => isDebuggerPort(pid, port)));
+    if (!verdicts.includes(true) && !(await announced()).has(port)) return { met: 'port', port };
+  }
+  return undefined;
+}
+
+async function listenersOf(guard: TreeGuard): Promise<{ port: number; pid: number }[]> {
+  // An entry with no pid may be a stranger's.
+  return (await guard.ports()).flatMap(({ port, protocol, pid }) =>
+    protocol === 'tcp' && pid !== undefined ? { port, pid } : [],
+  );
 }

@@ -5,6 +5,11 @@ export const LONGEST_MATCH = 65_536;
 // So much more stays in front, so that `^` and `\b` do not take the cut for a beginning.
 const MARGIN = 2;
 
+interface Match {
+  match: string;
+  groups?: Record<string, string>;
+}
+
 /** Looks for a pattern in a stream of text, through its escape sequences. */
 export class Matcher {
   readonly #pattern: string | RegExp;
@@ -32,25 +37,37 @@ export class Matcher {
     this.#text += this.#plain?.of(piece) ?? piece;
   }
 
-  /** The first match in what was added, if there is one. */
-  search(): string | undefined {
+  /** The first match in what was added. Unless that `isAll`, one that more text could change waits. */
+  search(isAll = true): Match | undefined {
     const text = this.#text;
     // A terminal turns each '\n' that a program prints into '\r\n'.
     const triesBoth = this.#namesLineEnd && text.includes('\r\n');
-    const match =
+    const found =
       this.#find(text) ?? (triesBoth ? this.#find(text.replaceAll('\r\n', '\n')) : undefined);
-    const surplus = text.length - this.#reach - MARGIN;
+    const isSure = found !== undefined && (isAll || found.length > this.#reach);
+    // Without its '\r's, the text from a match on may be half as long as it is here.
+    const kept = Math.max(this.#reach, (found?.length ?? 0) * (triesBoth ? 2 : 1));
+    const surplus = text.length - kept - MARGIN;
     if (surplus > 0) {
       this.#text = text.slice(surplus);
       this.#isCut = true;
     }
-    return match;
+    return isSure ? found.result : undefined;
   }
 
-  #find(text: string): string | undefined {
+  /** `length` is that of the text which the match had to choose from. */
+  #find(text: string): { result: Match; length: number } | undefined {
     const pattern = this.#pattern;
-    if (typeof pattern === 'string') return text.includes(pattern) ? pattern : undefined;
+    if (typeof pattern === 'string') {
+      return text.includes(pattern) ? { result: { match: pattern }, length: Infinity } : undefined;
+    }
     pattern.lastIndex = this.#isCut ? MARGIN : 0;
-    return pattern.exec(text)?.[0];
+    const found = pattern.exec(text);
+    return found ? { result: toMatch(found), length: text.length - found.index } : undefined;
   }
+}
+
+function toMatch({ 0: match, groups = {} }: RegExpExecArray): Match {
+  const matched = Object.entries(groups).filter(([, text]) => text !== undefined);
+  return matched.length > 0 ? { match, groups: Object.fromEntries(matched) } : { match };
 }

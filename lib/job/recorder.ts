@@ -1,8 +1,9 @@
-import type { NativeTreeEvent } from '../binding/index.js';
-import type { CaptureSink, Ending } from '../capture/index.js';
-import { type ExitStatus, toExitStatus } from '../guard/index.js';
+import { type NativeTreeEvent, tryAddon } from '../binding/index.js';
+import { type CaptureSink, type Ending, toBytes } from '../capture/index.js';
+import { type ExitStatus, type TreeGuard, toExitStatus } from '../guard/index.js';
 import { type RunPlan, toResult } from '../run/index.js';
-import type { Log } from './log.js';
+import { Dialogue } from './dialogue.js';
+import { Log } from './log.js';
 import { Transcript } from './transcript.js';
 import type { JobResult } from './types.js';
 
@@ -13,18 +14,21 @@ export class Recorder implements CaptureSink {
   /** Each is called when `progress` has changed. */
   readonly watchers = new Set<() => void>();
   readonly transcript: Transcript;
+  readonly dialogue: Dialogue;
   readonly plan: RunPlan;
   readonly log: Log | undefined;
   readonly exited: Promise<ExitStatus>;
   readonly result: Promise<JobResult>;
   pid: number | undefined;
+  #guard: TreeGuard | undefined;
   #announceExit!: (status: ExitStatus) => void;
   #announceResult!: (result: JobResult) => void;
 
-  constructor(plan: RunPlan, log: Log | undefined) {
+  constructor(plan: RunPlan, logPath: string | undefined) {
     this.plan = plan;
-    this.log = log;
+    this.log = logPath === undefined ? undefined : new Log(logPath, this.#holdOutput);
     this.transcript = new Transcript(plan);
+    this.dialogue = new Dialogue(this.transcript, plan.encoding);
     this.exited = new Promise((resolve) => {
       this.#announceExit = resolve;
     });
@@ -38,6 +42,22 @@ export class Recorder implements CaptureSink {
     return this.progress.ended || this.progress.settled;
   }
 
+  /** The end of the output as of the last write, or of its echo. */
+  get writtenAt(): number {
+    return this.dialogue.echoedTo;
+  }
+
+  follow(guard: TreeGuard): void {
+    this.#guard = guard;
+  }
+
+  noteWrite(data: string | Uint8Array): void {
+    if (this.isOver) return;
+    this.dialogue.noteWrite();
+    if (!this.plan.settings.pseudoTerminal) return;
+    this.dialogue.expectEcho(toBytes(data), this.#guard?.driver?.terminalModes());
+  }
+
   output(slot: number, bytes: Buffer): void {
     this.log?.add(bytes);
     this.transcript.outputs.add(slot, bytes);
@@ -49,13 +69,21 @@ export class Recorder implements CaptureSink {
 
   event({ started, exit, end }: NativeTreeEvent): void {
     if (started) this.pid = started.pid;
+    if (exit || end) this.dialogue.giveUpOnEcho();
     if (exit) this.#announceExit(toExitStatus(exit));
     if (exit) this.#advance('exited');
     if (end) this.#advance('ended');
   }
 
   settled(ending: Ending): void {
-    this.log?.close();
+    this.#announceExit({ code: null, signal: null });
+    // A host may exit as soon as it has the result.
+    if (this.log) this.log.end(() => this.#conclude(ending));
+    else this.#conclude(ending);
+    this.#advance('settled');
+  }
+
+  #conclude(ending: Ending): void {
     // `result` never rejects, so an `onOutput` that threw is the reason of an abort.
     const interruption: Ending['interruption'] = ending.thrown
       ? { by: 'aborted', afterExit: false, reason: ending.thrown[0] }
@@ -63,10 +91,14 @@ export class Recorder implements CaptureSink {
     const { outputs } = this.transcript;
     const { guard: _, ...result } = toResult(this.plan, { ...ending, interruption }, outputs);
     const logError = this.log?.error;
-    this.#announceExit({ code: null, signal: null });
     this.#announceResult({ ...result, ...(logError && { logError }) } as JobResult);
-    this.#advance('settled');
   }
+
+  readonly #holdOutput = (isHeld: boolean): void => {
+    if (tryAddon() instanceof Error) return;
+    // The end of a stop would wait behind output that is held.
+    this.#guard?.driver?.pauseOutput(isHeld && !this.#guard.isStopping);
+  };
 
   #advance(to: keyof Recorder['progress']): void {
     this.progress[to] = true;

@@ -1,6 +1,7 @@
 import type { ProcguardError } from '../errors/index.js';
 import type { Guard } from '../guard/index.js';
 import type { RunOptions, RunResult } from '../run/index.js';
+import type { Screen } from '../terminal/index.js';
 
 export interface JobOptions extends Omit<RunOptions, 'input' | 'check' | 'truncation'> {
   /** Default `'utf8'`. */
@@ -18,15 +19,23 @@ export interface JobOptions extends Omit<RunOptions, 'input' | 'check' | 'trunca
 export interface JobConditions {
   /** The leader has exited. */
   exit?: true | undefined;
-  /** The output holds this, once its escape sequences are taken out. */
+  /** The output holds this, once its escape sequences and the echo of your input are taken out. */
   output?: string | RegExp | undefined;
-  /** A member listens on this port, or with `true` on any TCP port. */
-  port?: number | true | undefined;
+  /** The output has named an http or https address on this machine, whose port a member listens on. */
+  url?: true | undefined;
+  /**
+   * A member listens on this TCP port, or on one that passes this test. `true` is any, but for a
+   * debugger's.
+   */
+  port?: number | true | ((port: number) => boolean) | undefined;
   /** No output has come for this many milliseconds of the wait. */
   silence?: number | undefined;
-  /** A member is blocked waiting for the job's input. */
+  /** A member is waiting for the job's input. */
   prompt?: true | undefined;
-  /** The cursor from which `output` is looked for. By default, the start. */
+  /**
+   * The cursor from which the output counts. By default, that of the last `write()` for `output`,
+   * and the start for `url`.
+   */
   from?: number | undefined;
   /** Milliseconds. By default it waits without limit. */
   timeout?: number | undefined;
@@ -34,11 +43,30 @@ export interface JobConditions {
   signal?: AbortSignal | undefined;
 }
 
+export interface JobPrompt {
+  pid: number;
+  name: string;
+  /** It reads a line with the echo off, as for a password. */
+  secret: boolean;
+}
+
 export interface JobWait {
   /** `'ended'` means that no condition can be met any more. */
-  met: 'exit' | 'output' | 'port' | 'silence' | 'prompt' | 'timeout' | 'ended';
+  met: 'exit' | 'output' | 'url' | 'port' | 'silence' | 'prompt' | 'timeout' | 'ended';
   match?: string;
+  /** The named groups of the RegExp that took part in the match. */
+  groups?: Record<string, string>;
+  url?: string;
+  /** With `'port'` and `'url'`. */
   port?: number;
+  prompt?: JobPrompt;
+}
+
+export interface JobReadOptions {
+  /** What a person would be left looking at: no escape sequences, and each line in its last state. */
+  plain?: boolean | undefined;
+  /** Keeps the head and the tail, with a line between them that counts the rest, within this length. */
+  maxLength?: number | undefined;
 }
 
 export interface JobText {
@@ -48,6 +76,8 @@ export interface JobText {
   /** Bytes before `text` that were no longer kept. */
   missedBytes: number;
 }
+
+export type JobScreen = Screen;
 
 export interface JobResult extends RunResult {
   /** Why `log` did not get all output. */
@@ -62,8 +92,14 @@ export interface Job extends Guard, AsyncIterable<string> {
   readonly exited: Promise<{ code: number | null; signal: NodeJS.Signals | null }>;
   /** Resolves when the tree has ended. It never rejects. */
   readonly result: Promise<JobResult>;
+  /** The end of the output so far. */
+  readonly cursor: number;
   /** Both streams since `cursor`, in the order written. It does not wait, and consumes nothing. */
-  read(cursor?: number): JobText;
+  read(cursor?: number, options?: JobReadOptions): JobText;
+  /** What the terminal shows now, for a job with a `terminal` size. */
+  screen(): Promise<JobScreen>;
+  /** Replaces `timeout` with this many milliseconds from now. `undefined` lifts it. */
+  setTimeout(ms: number | undefined): void;
   /** Resolves once the data is written. Rejects with `EPIPE` if the input is closed. */
   write(data: string | Uint8Array): Promise<void>;
   /** Closes the input after all earlier writes. On a terminal it types the end-of-file key. */

@@ -1,28 +1,17 @@
-import { types } from 'node:util';
-import {
-  checkAbortSignal,
-  checkMilliseconds,
-  checkObject,
-  checkOneOf,
-  invalidType,
-  invalidValue,
-} from '../errors/index.js';
 import type { TreeGuard } from '../guard/index.js';
-import { ownCopy } from '../request/index.js';
 import { afterPoll, clearTimeout, now, setTimeout } from '../runtime/index.js';
-import { checkPort } from '../snapshot/index.js';
-import { findPort, findPrompt } from './looks.js';
+import { Addresses } from './addresses.js';
+import { checkConditions } from './conditions.js';
+import { findApplicationPort, findPort, findUrl, type Look } from './looks.js';
 import { Matcher } from './matcher.js';
+import { PollPacing } from './pacing.js';
+import { promptFinder } from './prompt.js';
 import type { Recorder } from './recorder.js';
-import type { Transcript } from './transcript.js';
+import { type Scanner, Search } from './search.js';
 import type { JobConditions, JobWait } from './types.js';
 
-const FIELDS = ['exit', 'output', 'port', 'silence', 'prompt', 'from', 'timeout', 'signal'];
-// Many small pieces of output then cost one search.
-const SEARCH_PAUSE = 5;
-// The OS announces neither a new listener nor a blocked reader.
-const FIRST_POLL_PAUSE = 5;
-const LONGEST_POLL_PAUSE = 100;
+// Milliseconds of searching that a timeout allows for output which came in time.
+const OVERTIME = 100;
 
 export function waitFor(
   guard: TreeGuard,
@@ -36,35 +25,19 @@ export function waitFor(
   });
 }
 
-function checkConditions(given: JobConditions, transcript: Transcript): JobConditions {
-  checkObject('until', given);
-  // A misspelt condition would be a wait without end.
-  const unknown = Object.keys(given).find((field) => !FIELDS.includes(field));
-  if (unknown) throw invalidValue('until', `takes only ${FIELDS.join(', ')}`, unknown);
-  const until = ownCopy(given);
-  const { exit, output, port, silence, prompt, from, timeout } = until;
-  if (exit !== undefined) checkOneOf('until.exit', exit, [true, false]);
-  if (prompt !== undefined) checkOneOf('until.prompt', prompt, [true, false]);
-  if (output !== undefined && typeof output !== 'string' && !types.isRegExp(output)) {
-    throw invalidType('until.output', 'of type string or an instance of RegExp', output);
-  }
-  if (port !== undefined && port !== true) checkPort('until.port', port);
-  if (silence !== undefined) checkMilliseconds('until.silence', silence);
-  if (timeout !== undefined) checkMilliseconds('until.timeout', timeout);
-  if (from !== undefined) transcript.checkCursor('until.from', from);
-  checkAbortSignal('until.signal', until.signal);
-  return until;
-}
-
 class Wait {
   readonly #recorder: Recorder;
   readonly #until: JobConditions;
   readonly #resolve: (outcome: JobWait) => void;
   readonly #reject: (error: unknown) => void;
-  readonly #matcher: Matcher | undefined;
   readonly #timers = new Set<NodeJS.Timeout>();
+  readonly #undoings: (() => void)[] = [];
+  readonly #due: number;
+  #outputSearch: Search | undefined;
+  /** The first other condition that was met. It holds unless the output before it matches. */
+  #fallback: JobWait | undefined;
+  #overtime = 0;
   #lastOutputAt = now();
-  #search: 'ready' | 'pausing' | 'owed' = 'ready';
   #isOver = false;
 
   constructor(
@@ -77,53 +50,90 @@ class Wait {
     this.#until = until;
     this.#resolve = resolve;
     this.#reject = reject;
-    this.#matcher = until.output === undefined ? undefined : new Matcher(until.output);
+    this.#due = now() + (until.timeout ?? Infinity);
   }
 
   begin(guard: TreeGuard): void {
     const { transcript, watchers } = this.#recorder;
-    const { from = 0, port, silence, prompt, timeout, signal } = this.#until;
-    transcript.listeners.add(this.#onText);
+    const { output, silence, timeout, signal } = this.#until;
     watchers.add(this.#review);
     signal?.addEventListener('abort', this.#onAbort);
-    this.#matcher?.add(transcript.read(from).text);
+    if (output !== undefined) this.#awaitOutput(output);
     this.#review();
-    if (this.#isOver) return;
-    if (silence !== undefined) this.#awaitSilence(silence);
-    const firstLooks = [
-      port !== undefined && this.#poll(() => findPort(guard, port)),
-      prompt && this.#poll(() => findPrompt(guard, transcript)),
-    ];
+    if (this.#isOver || this.#fallback) return;
+    if (silence !== undefined) {
+      transcript.listeners.add(this.#noteOutput);
+      this.#awaitSilence(silence);
+    }
+    const firstLooks = this.#poll(this.#looksAt(guard), new PollPacing());
     if (timeout === undefined) return;
     // However short the time, each condition is looked at once.
-    this.#after(timeout, () => Promise.all(firstLooks).then(() => this.#meet({ met: 'timeout' })));
+    const left = Math.max(0, Math.ceil(this.#due - now()));
+    this.#after(left, () => firstLooks.then(() => this.#meet({ met: 'timeout' })));
   }
 
-  readonly #onText = (text: string): void => {
+  readonly #noteOutput = (): void => {
     this.#lastOutputAt = now();
-    if (!this.#matcher) return;
-    this.#matcher.add(text);
-    if (this.#search === 'ready') this.#searchAndPause();
-    else this.#search = 'owed';
   };
 
   readonly #review = (): void => {
     const { exited, ended, settled } = this.#recorder.progress;
     const { exit } = this.#until;
     if (exit && exited) this.#meet({ met: 'exit' });
-    else this.#meet(settled || (ended && !exit) ? { met: 'ended' } : undefined);
+    else if (settled || (ended && !exit)) this.#meet({ met: 'ended' });
   };
 
   readonly #onAbort = (): void => this.#fail(this.#until.signal?.reason);
 
-  #searchAndPause(): void {
-    this.#meet(undefined);
-    this.#search = 'pausing';
-    this.#after(SEARCH_PAUSE, () => {
-      if (this.#search === 'owed') this.#searchAndPause();
-      else this.#search = 'ready';
+  #awaitOutput(pattern: string | RegExp): void {
+    const matcher = new Matcher(pattern);
+    const from = this.#until.from ?? this.#recorder.dialogue.lastWrite;
+    this.#outputSearch = this.#search(from, (slice, isLast) => {
+      matcher.add(slice);
+      const found = matcher.search(isLast);
+      if (found) this.#succeed({ met: 'output', ...found });
     });
   }
+
+  #looksAt(guard: TreeGuard): Look[] {
+    const { url, port, prompt, from = 0 } = this.#until;
+    const looks: Look[] = [];
+    if (url) {
+      const named = this.#addressesFrom(from);
+      looks.push(async () => findUrl(guard, (await named()).urls));
+    }
+    if (port === true) {
+      const named = this.#addressesFrom(0);
+      looks.push(() => findApplicationPort(guard, async () => (await named()).debuggerPorts));
+    } else if (port !== undefined) {
+      const isWanted = typeof port === 'function' ? port : (each: number) => each === port;
+      looks.push(() => findPort(guard, isWanted));
+    }
+    if (prompt) looks.push(promptFinder(guard, this.#recorder));
+    return looks;
+  }
+
+  /** The result gives what has been named so far, even in output that is still on its way here. */
+  #addressesFrom(cursor: number): () => Promise<Addresses> {
+    const addresses = new Addresses();
+    const search = this.#search(cursor, (slice) => addresses.add(slice));
+    return () =>
+      new Promise((resolve) => afterPoll(() => search.catchUp(() => resolve(addresses))));
+  }
+
+  #search(cursor: number, scan: Scanner): Search {
+    const search = new Search(scan, this.#fail, this.#countOvertime);
+    if (this.#isOver) return search;
+    const stopFollowing = this.#recorder.dialogue.follow(cursor, search.add);
+    this.#undoings.push(stopFollowing, () => search.end());
+    search.begin();
+    return search;
+  }
+
+  readonly #countOvertime = (cost: number): void => {
+    if (now() > this.#due) this.#overtime += cost;
+    if (this.#overtime > OVERTIME) this.#succeed(this.#fallback ?? { met: 'timeout' });
+  };
 
   #awaitSilence(silence: number): void {
     const left = (): number => this.#lastOutputAt + silence - now();
@@ -135,15 +145,20 @@ class Wait {
     this.#after(Math.max(0, Math.ceil(left())), () => afterPoll(judge));
   }
 
-  /** Resolves after the first look. */
-  async #poll(look: () => Promise<JobWait | undefined>, pause = FIRST_POLL_PAUSE): Promise<void> {
+  /** Resolves after the first round of looks. */
+  async #poll(looks: Look[], pacing: PollPacing): Promise<void> {
+    const began = now();
     try {
-      const found = await look();
-      if (found) this.#meet(found);
-      this.#after(pause, () => this.#poll(look, Math.min(pause * 2, LONGEST_POLL_PAUSE)));
+      for (const look of looks) {
+        if (this.#isOver || this.#fallback) return;
+        const found = await look();
+        if (found) this.#meet(found);
+      }
     } catch (error) {
       this.#fail(error);
     }
+    if (looks.length === 0) return;
+    this.#after(pacing.restAfter(now() - began), () => this.#poll(looks, pacing));
   }
 
   #after(delay: number, callback: () => void): void {
@@ -156,24 +171,28 @@ class Wait {
   }
 
   // Output that has arrived came before whatever else is found, so it is searched first.
-  #meet(otherwise: JobWait | undefined): void {
-    if (this.#isOver) return;
-    const match = this.#matcher?.search();
-    const outcome: JobWait | undefined = match === undefined ? otherwise : { met: 'output', match };
-    if (!outcome) return;
+  #meet(outcome: JobWait): void {
+    if (this.#isOver || this.#fallback) return;
+    this.#fallback = outcome;
+    if (this.#outputSearch) this.#outputSearch.catchUp(() => this.#succeed(outcome));
+    else this.#succeed(outcome);
+  }
+
+  #succeed(outcome: JobWait): void {
     this.#close();
     this.#resolve(outcome);
   }
 
-  #fail(error: unknown): void {
+  readonly #fail = (error: unknown): void => {
     this.#close();
     this.#reject(error);
-  }
+  };
 
   #close(): void {
     this.#isOver = true;
     for (const timer of this.#timers) clearTimeout(timer);
-    this.#recorder.transcript.listeners.delete(this.#onText);
+    for (const undo of this.#undoings.splice(0)) undo();
+    this.#recorder.transcript.listeners.delete(this.#noteOutput);
     this.#recorder.watchers.delete(this.#review);
     this.#until.signal?.removeEventListener('abort', this.#onAbort);
   }

@@ -14,6 +14,22 @@ export interface KeptOutput {
 /** The bytes are valid only during the call. `text` decodes them. */
 export type OutputReader = (stream: OutputStream, characters: Buffer, text: () => string) => void;
 
+/** Rewrites one stream before it is kept. It may hold text back for as long as that can change. */
+export interface OutputFilter {
+  /** Returns the text that can no longer change. */
+  add(piece: string): string;
+  readonly unsettled: string;
+}
+
+export interface OutputSettings {
+  maxOutput: number;
+  encoding: OutputEncoding;
+  /** As for `OutputStore`. */
+  leadIn?: number;
+  /** A reader still gets the output as it came. */
+  filters?: Record<OutputStream, OutputFilter> | undefined;
+}
+
 const STREAMS = ['stdout', 'stderr'] as const;
 const NOTHING: Buffer = Buffer.alloc(0);
 const LAST_LINES_SIZE = 65_536;
@@ -24,25 +40,27 @@ export class Outputs {
   readonly stderr: OutputStore;
   readonly #encoding: BufferEncoding;
   readonly #reader: OutputReader | undefined;
+  #filters: OutputSettings['filters'];
   /** The start of a character waits here for its end, so that no reader's cursor falls inside one. */
   readonly #unfinished = { stdout: NOTHING, stderr: NOTHING };
 
   constructor(
-    { maxOutput, encoding }: { maxOutput: number; encoding: OutputEncoding },
+    { maxOutput, encoding, leadIn, filters }: OutputSettings,
     keeps: 'head and tail' | 'tail',
     reader?: OutputReader,
   ) {
     const headSize = keeps === 'tail' ? 0 : Math.floor(maxOutput / 2);
-    this.stdout = new OutputStore(maxOutput, headSize, encoding);
-    this.stderr = new OutputStore(maxOutput, headSize, encoding);
+    this.stdout = new OutputStore(maxOutput, headSize, encoding, leadIn);
+    this.stderr = new OutputStore(maxOutput, headSize, encoding, leadIn);
     this.#encoding = asString(encoding);
     this.#reader = reader;
+    this.#filters = filters;
   }
 
   /** `slot` is the command's descriptor. Throws what the reader throws. */
   add(slot: number, chunk: Buffer): void {
     const stream = slot === 1 ? 'stdout' : 'stderr';
-    this.#pass(stream, this.#reader ? this.#completed(stream, chunk) : chunk);
+    this.#pass(stream, this.#reader || this.#filters ? this.#completed(stream, chunk) : chunk);
   }
 
   /** No more output comes: passes on what never got its end. Throws what the reader throws. */
@@ -50,7 +68,9 @@ export class Outputs {
     for (const stream of STREAMS) this.#pass(stream, this.#unfinished[stream]);
   }
 
+  /** For when no more output comes. */
   kept(): KeptOutput {
+    this.#drainFilters();
     const kept: KeptOutput = { stdout: '', stderr: '', droppedBytes: 0 };
     for (const stream of STREAMS) {
       const { output, omitted } = this[stream].excerpt();
@@ -86,7 +106,18 @@ export class Outputs {
 
   #pass(stream: OutputStream, bytes: Buffer): void {
     if (bytes.length === 0) return;
-    this[stream].add(bytes);
-    this.#reader?.(stream, bytes, () => bytes.toString(this.#encoding));
+    const text = () => bytes.toString(this.#encoding);
+    const filter = this.#filters?.[stream];
+    this[stream].add(filter ? Buffer.from(filter.add(text()), this.#encoding) : bytes);
+    this.#reader?.(stream, bytes, text);
+  }
+
+  #drainFilters(): void {
+    const filters = this.#filters;
+    if (!filters) return;
+    this.#filters = undefined;
+    for (const stream of STREAMS) {
+      this[stream].add(Buffer.from(filters[stream].unsettled, this.#encoding));
+    }
   }
 }

@@ -14,6 +14,7 @@ export interface Omission {
 }
 
 const MARKER_ROOM = 100;
+const LONGEST_CHARACTER = 4;
 const GROWTH = 4;
 // Past this size, touching fresh pages is most of the cost, so text is not moved again.
 const LARGE = 2 ** 20;
@@ -32,18 +33,21 @@ export function largestOutput(encoding: OutputEncoding): number {
 
 /**
  * One stream's output, up to `limit` bytes. The first `headSize` of them stay, and the rest is a
- * ring that holds the newest. A cursor counts bytes from the stream's start.
+ * ring that holds the newest. A cursor counts bytes from the stream's start. The ring holds
+ * `leadIn` older bytes too, which count as lost, and which only `bytes` gives.
  */
 export class OutputStore {
   readonly #limit: number;
   readonly #headSize: number;
   readonly #encoding: OutputEncoding;
+  readonly #capacity: number;
   #resizable: ArrayBuffer | undefined;
   #storage: Buffer = Buffer.alloc(0);
   #end = 0;
 
-  constructor(limit: number, headSize: number, encoding: OutputEncoding) {
+  constructor(limit: number, headSize: number, encoding: OutputEncoding, leadIn = 0) {
     this.#limit = limit;
+    this.#capacity = limit + leadIn;
     this.#headSize = headSize;
     this.#encoding = encoding;
   }
@@ -53,7 +57,7 @@ export class OutputStore {
   }
 
   add(chunk: Buffer): void {
-    this.#reserve(Math.min(this.#end + chunk.length, this.#limit));
+    this.#reserve(Math.min(this.#end + chunk.length, this.#capacity));
     const inHead = this.#end < this.#headSize ? chunk.copy(this.#head, this.#end) : 0;
     this.#end += chunk.length;
     const newest = chunk.subarray(Math.max(inHead, chunk.length - this.#ringSize));
@@ -64,15 +68,31 @@ export class OutputStore {
 
   /** What came after `cursor`, or as much of its end as is kept with no gap. */
   read(cursor: number, encoding = asString(this.#encoding)): { text: string; missedBytes: number } {
-    const bytes = this.#since(cursor, encoding);
-    return { text: bytes.toString(encoding), missedBytes: this.#end - cursor - bytes.length };
+    const start = this.firstKept(cursor, encoding);
+    return { text: this.bytes(start).toString(encoding), missedBytes: start - cursor };
+  }
+
+  /** `cursor`, or if output after it is lost, the first whole character that is kept. */
+  firstKept(cursor: number, encoding = this.#encoding): number {
+    const oldest = this.#end - (this.#limit - this.#headSize);
+    if (this.#end <= this.#limit || cursor >= oldest) return cursor;
+    const first = this.bytes(oldest, Math.min(oldest + LONGEST_CHARACTER, this.#end));
+    return oldest + first.length - withWholeStart(first, oldest, encoding).length;
+  }
+
+  /** They must still be held, and are valid until the next `add`. */
+  bytes(from: number, to = this.#end): Buffer {
+    const length = to - from;
+    const first = this.#storage.subarray(this.#placeOf(from)).subarray(0, length);
+    const wrapped = this.#storage.subarray(this.#headSize).subarray(0, length - first.length);
+    return wrapped.length > 0 ? Buffer.concat([first, wrapped]) : first;
   }
 
   /** All that is kept, in whole characters. Text has a marker where the rest is missing. */
   excerpt(): { output: string | Buffer; omitted?: Omission } {
     const encoding = this.#encoding;
     const decode = (bytes: Buffer) => (encoding === 'buffer' ? bytes : bytes.toString(encoding));
-    const tail = this.#since(0, encoding);
+    const tail = this.bytes(this.firstKept(0));
     if (tail.length === this.#end) return { output: decode(tail) };
     const head = withWholeEnd(this.#head, encoding);
     const start = decode(head);
@@ -93,7 +113,7 @@ export class OutputStore {
   }
 
   get #ringSize(): number {
-    return this.#limit - this.#headSize;
+    return this.#capacity - this.#headSize;
   }
 
   #placeOf(cursor: number): number {
@@ -101,30 +121,21 @@ export class OutputStore {
     return this.#headSize + ((cursor - this.#headSize) % this.#ringSize || 0);
   }
 
-  #since(cursor: number, encoding: OutputEncoding): Buffer {
-    const start = this.#end > this.#limit ? Math.max(cursor, this.#end - this.#ringSize) : cursor;
-    const length = this.#end - start;
-    const first = this.#storage.subarray(this.#placeOf(start)).subarray(0, length);
-    const wrapped = this.#storage.subarray(this.#headSize).subarray(0, length - first.length);
-    const bytes = wrapped.length > 0 ? Buffer.concat([first, wrapped]) : first;
-    return start > cursor ? withWholeStart(bytes, start, encoding) : bytes;
-  }
-
   #reserve(needed: number): void {
     if (needed <= this.#storage.length) return;
     // Web APIs refuse a view of a resizable buffer, so a caller must not get one.
     if (needed > LARGE && this.#encoding !== 'buffer') this.#growInPlace(needed + LARGE);
     // Zeroed, since the caller may get a view of it. Pages that stay unused cost nothing.
-    else this.#moveTo(Buffer.alloc(Math.min(needed * GROWTH, this.#limit)));
+    else this.#moveTo(Buffer.alloc(Math.min(needed * GROWTH, this.#capacity)));
   }
 
   #growInPlace(wanted: number): void {
-    const size = Math.min(wanted, this.#limit);
+    const size = Math.min(wanted, this.#capacity);
     if (this.#resizable) {
       this.#resizable.resize(size);
       this.#storage = Buffer.from(this.#resizable, 0, size);
     } else {
-      this.#resizable = new ArrayBuffer(size, { maxByteLength: this.#limit });
+      this.#resizable = new ArrayBuffer(size, { maxByteLength: this.#capacity });
       this.#moveTo(Buffer.from(this.#resizable, 0, size));
     }
   }

@@ -1,3 +1,4 @@
+export * from './plain.js';
 export * from './plan.js';
 export * from './probe.js';
 export * from './result.js';

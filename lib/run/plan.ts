@@ -15,6 +15,7 @@ import { isText, largestOutput, type OutputEncoding } from '../output/index.js';
 import {
   checkSpawnPermission,
   type Face,
+  forNewTerminal,
   isPipe,
   LEFTOVERS,
   planStdio,
@@ -24,6 +25,7 @@ import {
   warnOfIgnored,
 } from '../request/index.js';
 import { ChildContext } from '../runtime/index.js';
+import { checkPlain } from './plain.js';
 import type { RunOptions } from './types.js';
 
 const DEFAULT_MAX_OUTPUT = 16 * 1024 * 1024;
@@ -40,6 +42,8 @@ const FOREIGN_OPTIONS = {
 export interface RunFace extends Face {
   /** The caller writes to stdin as the command runs. Otherwise stdin ends after `input`. */
   keepsInputOpen?: boolean;
+  /** The caller answers its terminal, and says what kind that is. */
+  bringsEmulator?: boolean;
 }
 
 export const RUN: RunFace = { name: 'run()', leftovers: 'keep-daemons', makesTerminals: true };
@@ -82,9 +86,13 @@ export function planRun(file: string, second: unknown, third: unknown, face: Run
     { ...options, leftovers: leftovers === 'wait' ? 'keep' : leftovers },
     face,
   );
+  const command = toCommand(file, args, options);
+  const emulatesTerminal = settings.pseudoTerminal !== undefined && !face.bringsEmulator;
+  if (emulatesTerminal) command.env = forNewTerminal(command.env, options.env, 'xterm-256color');
   const plan: RunPlan = {
     ...planStreams(options, face, settings.pseudoTerminal !== undefined),
-    command: toCommand(file, args, options),
+    command,
+    emulatesTerminal,
     settings,
     detached: options.detached === true,
     deadlines: { timeout, idleTimeout, endWithLeader: leftovers === 'keep' },
@@ -120,13 +128,15 @@ function warnOfUncaptured(options: RunOptions, { name }: RunFace): void {
   warnOnce('PROCGUARD_WEAKER_OPTION', message, 'idleTimeout');
 }
 
-function checkOutputOptions({ onOutput, mergeOutput, check }: RunOptions, encoding: string): void {
+function checkOutputOptions(options: RunOptions, encoding: OutputEncoding): void {
+  const { onOutput, mergeOutput, check, plain } = options;
   if (encoding !== 'buffer' && !Buffer.isEncoding(encoding)) {
     throw invalidValue('options.encoding', "must be a Buffer encoding or 'buffer'", encoding);
   }
   if (onOutput !== undefined) checkFunction('options.onOutput', onOutput);
   if (mergeOutput !== undefined) checkBoolean('options.mergeOutput', mergeOutput);
   if (check !== undefined) checkBoolean('options.check', check);
+  checkPlain(plain, encoding);
 }
 
 function planBound(
@@ -170,7 +180,8 @@ function planStreams(
   if (hasTerminal) slots.fill(Slot.terminal, 0, 3);
   if (input !== undefined || keepsInputOpen) return { entries, slots, input };
   if (slots[0] === Slot.captured) slots[0] = Slot.ignore;
-  return { entries, slots, input: hasTerminal ? '' : undefined };
+  // On Windows the end of input is typed with an Enter, which would accept a question's default.
+  return { entries, slots, input: hasTerminal && process.platform !== 'win32' ? '' : undefined };
 }
 
 function checkInput(input: unknown): void {

@@ -17,7 +17,7 @@ export function messageOf(thrown: unknown): string {
 export function explain(
   plan: RunPlan,
   result: RunResult<string | Buffer>,
-  { interruption, cut }: Ending,
+  { interruption, cut, guard }: Ending,
   outputs: Outputs,
 ): string {
   const abortedBy = interruption?.reason;
@@ -27,6 +27,8 @@ export function explain(
     case 'spawn-failed':
       return `${name} could not be started: ${startFailure(plan, result.error as Error)}`;
     case 'timeout':
+      if (guard?.newTimeout)
+        return `${name} timed out ${guard.newTimeout} ms after its timeout was moved`;
       return `${name} timed out after ${timeout} ms`;
     case 'idle-timeout':
       return `${name} wrote nothing for ${idleTimeout} ms`;

@@ -2,6 +2,7 @@ import { Capture, type CaptureSink, type Ending, isStream } from '../capture/ind
 import { invalidType, ProcguardError } from '../errors/index.js';
 import type { Guard } from '../guard/index.js';
 import { Outputs } from '../output/index.js';
+import { plainFilters } from './plain.js';
 import { planRun, RUN, type RunPlan } from './plan.js';
 import { toResult } from './result.js';
 import type { RunOptions, RunPromise, RunResult, WithBytes, WithText } from './types.js';
@@ -72,9 +73,10 @@ export function runPlanned(makePlan: () => RunPlan): RunPromise<string | Buffer>
 }
 
 function outputsFor(plan: RunPlan): Outputs {
-  const { onOutput } = plan;
+  const { onOutput, maxOutput, encoding } = plan;
+  const filters = plan.options.plain ? plainFilters(plan.settings.pseudoTerminal) : undefined;
   return new Outputs(
-    plan,
+    { maxOutput, encoding, filters },
     'head and tail',
     onOutput && ((stream, _, text) => onOutput(text(), stream)),
   );

@@ -28,7 +28,12 @@ export interface RunOptions
   truncation?: 'mark' | 'fail' | undefined;
   /** Puts stderr into `stdout`, in the order written. */
   mergeOutput?: boolean | undefined;
-  /** Gets all output as it arrives, whatever `maxOutput` keeps. */
+  /**
+   * `stdout` and `stderr` are what a person would be left looking at: no escape sequences, and each
+   * line in its last state. `maxOutput` then bounds that text.
+   */
+  plain?: boolean | undefined;
+  /** Gets all output as it arrives, whatever `maxOutput` and `plain` keep. */
   onOutput?: OptionalMethod<[chunk: string, stream: OutputStream], void>;
   /** As for `spawn`, or the size of a new pseudo-terminal. All its output is then `stdout`. */
   terminal?: GuardOptions['terminal'] | TerminalSize;

@@ -19,4 +19,5 @@ export const {
   rmSync,
   statSync,
   writeFileSync,
+  writeSync,
 }: typeof import('node:fs') = unmocked('node:fs') ?? require('node:fs');

@@ -48,6 +48,13 @@ export async function portsOf(processes: readonly NativeProcessRef[]): Promise<L
   return present(await readPorts(ANY_PORT, processes));
 }
 
+/** The TCP port under the lowest descriptor, as a rule the first that was opened. POSIX only. */
+export async function firstPortOf(pid: number): Promise<number | undefined> {
+  if (process.platform === 'win32') return undefined;
+  const ports = await readPorts(ANY_PORT, holdersOf([pid]));
+  return ports.find(({ protocol, owner }) => protocol === 'tcp' && owner)?.port;
+}
+
 /** The processes that listen on a port, in full detail, as far as they can be read. */
 export async function ownersOf(port: number): Promise<ProcessRow[]> {
   const owners = (await readPorts(port)).flatMap(({ owner }) => owner ?? []);

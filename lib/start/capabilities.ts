@@ -30,6 +30,11 @@ export interface Capabilities {
   promptDetection: boolean;
   /** `terminal: { columns, rows }` and `procguard/pty` work. */
   pseudoTerminals: boolean;
+  /**
+   * On the terminal of a run or a job, the command is as under an interactive shell: its exit hangs
+   * nobody up, and Ctrl-Z suspends it. Never with `containment: 'group'`.
+   */
+  jobControl: boolean;
   /** Whether guards without a keeper end when the host dies of SIGINT, SIGTERM, SIGHUP or SIGQUIT. */
   signalReaper: 'full' | 'best-effort' | 'none';
   /** One sentence for each thing that is less than it could be. */
@@ -65,6 +70,9 @@ const WITHOUT: Partial<Record<keyof NativeFeatures, string>> = {
 const NO_FACTS =
   'Work cannot be seen: a leftover that prints nothing that is captured looks idle, and the grace period does not pause for saving.';
 
+const NO_JOB_CONTROL =
+  "The terminal of a run or a job has no job control: Ctrl-Z does not suspend the command, and the command's exit can hang up what it leaves running.";
+
 const HIDDEN_BOOT =
   "The id of the boot is hidden: identities made here are 'unknown' to other processes, and theirs are here.";
 
@@ -79,6 +87,9 @@ export function capabilities(): Capabilities {
   for (const [feature, limit] of hasAddon ? Object.entries(WITHOUT) : []) {
     if (!features[feature as keyof NativeFeatures]) limits.push(limit);
   }
+  const pseudoTerminals = features.pseudoTerminals === true;
+  const jobControl = pseudoTerminals && hasTrees && process.platform !== 'win32';
+  if (pseudoTerminals && !jobControl) limits.push(NO_JOB_CONTROL);
   if (!hasAddon) limits.push(NO_FACTS);
   if (hasLocalScope()) limits.push(HIDDEN_BOOT);
   return {
@@ -94,7 +105,8 @@ export function capabilities(): Capabilities {
     sparesOnHostDeath: hasTrees && features.sparesOnHostDeath === true,
     caps: features.processTable === true,
     promptDetection: features.promptDetection === true,
-    pseudoTerminals: features.pseudoTerminals === true,
+    pseudoTerminals,
+    jobControl,
     signalReaper,
     limits: reaperLimit ? [...limits, reaperLimit] : limits,
   };

@@ -38,7 +38,7 @@ export function checkEnforceable(binding: Addon, settings: GuardSettings): void 
 }
 
 /** For a tree that the host holds itself, and so cannot look after while it is suspended or dying. */
-export function warnOfNoKeeper({ spare, resources }: GuardSettings): void {
+export function warnOfNoKeeper({ spare, resources }: GuardSettings, wantsJobControl = false): void {
   const without = "holds without a keeper (containment 'tree')";
   if (spare.programs.length > 0) {
     warnOfWeaker(
@@ -47,6 +47,12 @@ export function warnOfNoKeeper({ spare, resources }: GuardSettings): void {
     );
   }
   if (resources) warnOfWeaker('resources', `${without} only while this process is not suspended`);
+  if (wantsJobControl) {
+    warnOfWeaker(
+      'terminal',
+      "has no job control without a keeper (containment 'tree'): the command's exit hangs up what it leaves running, and Ctrl-Z does not suspend it",
+    );
+  }
 }
 
 function warnOfWeaker(option: string, limit: string): void {

@@ -53,6 +53,9 @@ export function launch(
     stdio: plan.slots,
     shareTerminal: sharesTerminal(plan),
     pseudoTerminal: settings.pseudoTerminal,
+    keeperLeadsSession: plan.emulatesTerminal === true,
+    // Somebody who watches a terminal and presses Ctrl-C must not be shown a backlog.
+    readsAhead: !settings.pseudoTerminal || plan.emulatesTerminal === true,
     leaveTerminal: plan.asNode === true,
     captureSockets: plan.asNode === true,
     useKeeper,
@@ -67,7 +70,7 @@ export function launch(
     if (event.keeperFailure) fallBack(settings, keeperError(event.keeperFailure));
     else if (event.started?.containment === 'tree') noteKeeperRan();
     if (event.started && event.started.containment !== 'tree' && !isWindows)
-      warnOfNoKeeper(settings);
+      warnOfNoKeeper(settings, plan.emulatesTerminal);
     listener(event);
   });
   return { guard, first, claimPipes: binding.claimPipes };

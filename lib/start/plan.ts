@@ -13,6 +13,8 @@ export interface Launch {
   deadlines?: Deadlines;
   /** Its result tells the peak of its memory, which is therefore followed even with no cap. */
   watchesPeak?: boolean;
+  /** Its pseudo-terminal is ours to answer, and to run as an interactive shell would. */
+  emulatesTerminal?: boolean;
   /** The caller does not know of us, so the terminal and captured slots are as Node has them. */
   asNode?: boolean;
 }

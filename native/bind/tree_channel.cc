@@ -5,12 +5,26 @@
 namespace procguard::bind {
 namespace {
 
-constexpr size_t kMostQueuedBytes = size_t{2} * 1024 * 1024;
+constexpr size_t kReadAheadBytes = size_t{2} * 1024 * 1024;
+// One full read of a terminal. Keys and prompts stay below it, and never cost a pause.
+constexpr size_t kOneReadBytes = 4096;
 // Small writes are joined while JavaScript is busy, so that they cost one event.
 constexpr size_t kLargestJoinedBytes = size_t{64} * 1024;
 constexpr os::Milliseconds kLongestBlock{100};
 
+// Also what JavaScript has not asked for: a deadline, a cap, or the loss of the keeper.
+bool tellsOfStop(const os::TreeUpdate& update) {
+  const auto& end = update.end;
+  return update.timedOut || update.leaderWasStopped ||
+         (end && (end->exceeded || !end->unverified.empty()));
+}
+
 }  // namespace
+
+TreeChannel::TreeChannel(const os::TreePolicy& policy, bool wantsExit, bool readsAhead)
+    : politeStop(policy.stop),
+      wantsExit_(wantsExit),
+      mostQueuedBytes_(readsAhead ? kReadAheadBytes : kOneReadBytes) {}
 
 void TreeChannel::expect(const std::shared_ptr<TreeStart>& start) {
   const std::lock_guard lock(mutex_);
@@ -84,7 +98,7 @@ std::optional<TreeEvent> TreeChannel::next(std::optional<os::Milliseconds> wait)
   events_.pop_front();
   if (const auto* taken = std::get_if<Output>(&event)) queuedBytes_ -= taken->bytes.size();
   if (!readingPaused_) return event;
-  const bool resumes = queuedBytes_ <= kMostQueuedBytes / 2;
+  const bool resumes = queuedBytes_ <= mostQueuedBytes_ / 2;
   readingPaused_ = !resumes;
   lock.unlock();
   whenStarted([resumes](os::Tree& tree) {
@@ -102,6 +116,10 @@ bool TreeChannel::observe(Observer observer) {
 
 void TreeChannel::holdBack(bool held) {
   const std::lock_guard lock(mutex_);
+  if (!wasStopped_) setHeldBack(held);
+}
+
+void TreeChannel::setHeldBack(bool held) {
   if (std::exchange(heldBack_, held) && !held) notifyAll();
 }
 
@@ -125,6 +143,8 @@ void TreeChannel::update(os::TreeUpdate update) {
   const std::lock_guard lock(mutex_);
   exited_ = exited_ || update.exit || (update.end && !wantsExit_);
   ended_ = ended_ || update.end;
+  wasStopped_ = wasStopped_ || tellsOfStop(update);
+  if (wasStopped_) setHeldBack(false);
   if (update.end) tellObservers(os::TreeUpdate{.end = update.end, .usage = update.usage});
   push(std::move(update));
 }
@@ -132,6 +152,8 @@ void TreeChannel::update(os::TreeUpdate update) {
 bool TreeChannel::output(int slot, std::string bytes) {
   const std::lock_guard lock(mutex_);
   if (muted_) return true;
+  // A reader that keeps up has taken the last piece by now, and never pays for a pause.
+  const bool isBehind = queuedBytes_ >= mostQueuedBytes_;
   queuedBytes_ += bytes.size();
   auto* last = events_.empty() ? nullptr : std::get_if<Output>(&events_.back());
   if (last != nullptr && last->slot == slot && !bytes.empty() &&
@@ -140,7 +162,7 @@ bool TreeChannel::output(int slot, std::string bytes) {
   } else {
     push(Output{slot, std::move(bytes)});
   }
-  readingPaused_ = readingPaused_ || heldBack_ || queuedBytes_ >= kMostQueuedBytes;
+  readingPaused_ = readingPaused_ || heldBack_ || isBehind;
   return !readingPaused_;
 }
 

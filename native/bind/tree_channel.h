@@ -28,9 +28,9 @@ class TreeChannel final : public os::TreeSink {
   using Action = std::function<void(os::Tree&)>;
   using Observer = std::function<void(const TreeEvent&)>;
 
-  // An adopted tree may end with no word of its leader's exit.
-  TreeChannel(const os::TreePolicy& policy, bool wantsExit)
-      : politeStop(policy.stop), wantsExit_(wantsExit) {}
+  // An adopted tree may end with no word of its leader's exit. Unless it `readsAhead`, output that
+  // JavaScript is not ready for stays in the terminal, where Ctrl-C discards it.
+  TreeChannel(const os::TreePolicy& policy, bool wantsExit, bool readsAhead = true);
 
   // For a start that happens on another thread.
   void expect(const std::shared_ptr<TreeStart>& start);
@@ -49,7 +49,7 @@ class TreeChannel final : public os::TreeSink {
   std::optional<TreeEvent> next(std::optional<os::Milliseconds> wait);
   // Tells somebody besides the owner of the start and the end. False if the end has already come.
   bool observe(Observer observer);
-  // Events wait, and with them the command, until this is undone or the tree is told to end.
+  // Events wait, and with them the command, until this is undone or the tree is stopped.
   void holdBack(bool held);
   // Output is dropped from now on.
   void mute();
@@ -63,11 +63,13 @@ class TreeChannel final : public os::TreeSink {
   const os::StopRequest politeStop;
 
  private:
+  void setHeldBack(bool held);
   void push(TreeEvent event);
   void notifyAll();
   void tellObservers(const TreeEvent& event);
 
   const bool wantsExit_;
+  const size_t mostQueuedBytes_;
   std::mutex mutex_;
   std::condition_variable arrived_;
   std::weak_ptr<TreeStart> start_;
@@ -76,6 +78,7 @@ class TreeChannel final : public os::TreeSink {
   bool settled_ = false;
   bool exited_ = false;
   bool ended_ = false;
+  bool wasStopped_ = false;
 
   std::deque<TreeEvent> events_;
   std::function<void()> notify_;

@@ -37,7 +37,9 @@ void describe(Napi::Object event, const StartOutcome& start) {
 void describe(Napi::Object event, const os::TreeUpdate& update) {
   const Napi::Env env = event.Env();
   if (update.timedOut) {
-    event["timedOut"] = update.timedOut == os::Deadline::Idle ? "idle-timeout" : "timeout";
+    const auto& [deadline, newTimeout] = *update.timedOut;
+    event["timedOut"] = deadline == os::Deadline::Idle ? "idle-timeout" : "timeout";
+    if (newTimeout) event["newTimeout"] = static_cast<double>(newTimeout->count());
   }
   if (update.exit) event["exit"] = toExit(env, *update.exit, update.leaderWasStopped);
   if (update.settled) event["settled"] = toJs(env, *update.settled);

@@ -85,16 +85,45 @@ Napi::Value resizeTree(Info info) {
   return resized ? info.Env().Undefined() : toJs(info.Env(), resized.error());
 }
 
+Napi::Value treeTerminalModes(Info info) {
+  const auto tree = liveTree(info);
+  const auto modes = tree ? tree->streams().terminalModes() : std::nullopt;
+  if (!modes) return info.Env().Undefined();
+  Napi::Object object = Napi::Object::New(info.Env());
+  object.Set("echoes", modes->echoes);
+  object.Set("readsByLines", modes->readsByLines);
+  return object;
+}
+
 Napi::Value treeForeground(Info info) {
   const auto tree = liveTree(info);
   const auto group = tree ? tree->streams().foreground() : std::nullopt;
   return group ? Napi::Number::New(info.Env(), *group) : info.Env().Undefined();
 }
 
-Napi::Value treeAwaitsInput(Info info) {
+Napi::Value treeInputWaiter(Info info) {
   const auto tree = liveTree(info);
   const auto rows = tree ? tree->members() : os::Error{os::kNoSuchProcess};
-  return Napi::Boolean::New(info.Env(), rows && tree->streams().isAwaitedBy(*rows));
+  const auto waiter = rows ? tree->streams().findWaiter(*rows) : std::nullopt;
+  if (!waiter) return info.Env().Undefined();
+  Napi::Object object = Napi::Object::New(info.Env());
+  object["pid"] = waiter->pid;
+  object["name"] = waiter->name;
+  object["isBlocked"] = waiter->isBlocked;
+  object["readsKeys"] = waiter->readsKeys;
+  object["isSecret"] = waiter->isSecret;
+  return object;
+}
+
+void answerTerminal(Info info) {
+  act(info, [replies = toWords(info[1])](os::Tree& tree) {
+    for (const std::string& reply : replies) tree.streams().answer(reply);
+  });
+}
+
+void setTreeTimeout(Info info) {
+  const auto timeout = toMilliseconds(info[1]);
+  act(info, [timeout](os::Tree& tree) { tree.setTimeout(timeout); });
 }
 
 }  // namespace
@@ -117,8 +146,11 @@ void installTreeOperations(Napi::Env env, Napi::Object exports) {
   add("muteTree", muteTree);
   add("pauseTreeOutput", pauseTreeOutput);
   add("resizeTree", resizeTree);
+  add("treeTerminalModes", treeTerminalModes);
   add("treeForeground", treeForeground);
-  add("treeAwaitsInput", treeAwaitsInput);
+  add("treeInputWaiter", treeInputWaiter);
+  add("answerTerminal", answerTerminal);
+  add("setTreeTimeout", setTreeTimeout);
 }
 
 }  // namespace procguard::bind

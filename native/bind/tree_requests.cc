@@ -149,6 +149,7 @@ StartOrder toStartOrder(Napi::Object request) {
   }
   if (const Napi::Value terminal = request["pseudoTerminal"]; terminal.IsObject()) {
     tree.pseudoTerminal = toTerminalSize(terminal);
+    tree.keeperLeadsSession = toFlag(request["keeperLeadsSession"]);
   }
   return {std::move(tree), toFlag(request["mayFallBack"]), toFlag(request["hasLibuv"])};
 }

@@ -25,7 +25,8 @@ Napi::Value startTree(TreeOwner& owner, Info info) {
   const auto given = info[0].As<Napi::Object>();
   const std::string mode = info[1].As<Napi::String>();
   StartOrder order = toStartOrder(given);
-  const auto channel = std::make_shared<TreeChannel>(order.request.policy, true);
+  const bool readsAhead = given.Get("readsAhead").As<Napi::Boolean>();
+  const auto channel = std::make_shared<TreeChannel>(order.request.policy, true, readsAhead);
   const auto start = std::make_shared<TreeStart>(std::move(order), channel);
   const TreeId id = owner.add(channel, given.Get("label").As<Napi::String>());
   if (mode != "blocking") owner.stream(id);

@@ -43,6 +43,10 @@ void LifeDriver::stop(const os::StopRequest& request) {
   look_.stops.push_back(request);
 }
 
+void LifeDriver::setTimeout(os::Milliseconds timeout) {
+  if (isFirstLife_) look_.newTimeout = timeout;
+}
+
 bool LifeDriver::keepsSomeFromStop() {
   // Verdicts are as of the last listing.
   return keeping_.any() && isStopping() && members_.list() && !members_.staying().kept.empty();
@@ -56,7 +60,9 @@ void LifeDriver::beginNextLife() {
   terms.policy.leftovers = os::Leftovers::Keep;
   terms.policy.deadlines = {};
   life_.emplace(std::move(terms), now());
+  isFirstLife_ = false;
   look_.stops.clear();
+  look_.newTimeout.reset();
   keep({});
 }
 
@@ -84,12 +90,13 @@ void LifeDriver::advance(os::TreeUpdate& update) {
   if (isOver_ || ((look_.leaderHasExited || isStopping()) && finishIfEmpty(update))) return;
   look_.answers = Query::Nothing;
   do {
-    if (sampleOutput_ && life_->watchesOutput() && look_.answers != Query::Recheck)
-      sampleOutput_(look_);
+    const bool outputMatters = life_->watchesOutput() || look_.newTimeout;
+    if (sampleOutput_ && outputMatters && look_.answers != Query::Recheck) sampleOutput_(look_);
     look_.countSeen = roster_.countSeen();
     look_.isSettling = members_.isSettling();
     const policy::Step step = life_->advance(now(), look_);
     look_.stops.clear();
+    look_.newTimeout.reset();
     if (step.timedOut) update.timedOut = step.timedOut;
     if (step.timedOut && keeping_.any()) keep({});
     if (life_->isSignalling()) members_.beginStop();
@@ -130,7 +137,7 @@ void LifeDriver::send(const policy::Step& step) {
   if (!step.ask.empty()) ask(toRows(step.ask));
   if (step.asksAll) askAll();
   signalEach(toRows(step.resume), {os::kContinue});
-  if (step.hangsUp) signalEach(toRows(life_->terms().leaders), {os::kHangUp, os::kContinue});
+  signalEach(toRows(step.hangUp), {os::kHangUp, os::kContinue});
   if (step.force == Force::Sweep) signalAll({os::kKill});
   const Rows killed = step.force == Force::None ? Rows() : members_.killSome();
   for (const os::ProcessRow& row : killed) roster_.enrol(row);

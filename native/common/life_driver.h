@@ -26,6 +26,8 @@ class LifeDriver {
   void stop(const os::StopRequest& request);
   // Ends the grace period of the stop that is under way. Whoever that keeps is still kept.
   void hasten() { look_.stops.push_back({os::kKill}); }
+  // Replaces the total deadline, from the next advance() on. Zero lifts it.
+  void setTimeout(os::Milliseconds timeout);
   void noteLeaderExit(const os::ExitStatus& status);
   void noteLeaderTerminated() { look_.leaderWasTerminated = true; }
   // The host is taking output.
@@ -75,6 +77,8 @@ class LifeDriver {
   // place does not send them that again.
   Roster asked_;
   int askedWith_ = 0;
+  // Those that are kept have no deadlines.
+  bool isFirstLife_ = true;
   // Of earlier Lives.
   bool hadStoppedLeader_ = false;
   bool wasForced_ = false;

@@ -8,8 +8,16 @@ bool canSeeInputWaits() {
   return false;
 }
 
-InputWait inputWaitOf(os::Pid, int) {
-  return InputWait::No;
+bool hasBlockedReader(int) {
+  return false;
+}
+
+std::string nameOfInput(int) {
+  return {};
+}
+
+InputWait inputWaitOf(os::Pid, const std::string&, bool) {
+  return {};
 }
 
 }  // namespace procguard::posix

@@ -81,14 +81,15 @@ os::Result<std::vector<Socket>> listSockets() {
 }
 
 os::Result<std::vector<Socket>> listSocketsAround(const std::vector<os::ProcessRef>& processes) {
-  std::vector<Socket> sockets;
+  auto sockets = listSockets();
+  if (!sockets) return sockets;
   std::set<uint64_t> seen{0, networkOf(getpid())};
   for (const os::ProcessRef& process : processes) {
     const uint64_t network = networkOf(process.pid);
     if (seen.contains(network)) continue;
     os::Status read = os::Done{};
     for (const SocketTable& table : kSocketTables) {
-      if (read) read = readSocketTable(process.pid, table, sockets);
+      if (read) read = readSocketTable(process.pid, table, *sockets);
     }
     if (!read && !procfs::isMissing(read.error())) return read.error();
     // If the process has gone meanwhile, another may yet show the rest.

@@ -6,6 +6,10 @@ std::string_view echoOfEndOfFile() {
   return {};
 }
 
+size_t longestTypedLine() {
+  return 4095;
+}
+
 void restartOutput(int) {}
 
 }  // namespace procguard::posix

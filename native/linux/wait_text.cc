@@ -27,7 +27,8 @@ BlockedCall parseBlockedCall(std::string_view text) {
   const auto first = takeNumberAfter(text, "0x", 16);
   const auto second = takeNumberAfter(text, "0x", 16);
   if (!number || !first || !second) return {};
-  return {static_cast<long>(*number), *first, *second};
+  const auto next = [&] { return takeNumberAfter(text, "0x", 16).value_or(0); };
+  return {static_cast<long>(*number), *first, *second, next(), next(), next()};
 }
 
 std::vector<int> parseEpollReads(std::string_view text, int limit) {

@@ -11,6 +11,9 @@ struct BlockedCall {
   long number = -1;
   uint64_t first = 0;
   uint64_t second = 0;
+  uint64_t third = 0;
+  uint64_t fourth = 0;
+  uint64_t fifth = 0;
 };
 
 // From `syscall`. A thread that is in no call reads as "running", or as -1.

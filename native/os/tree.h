@@ -60,8 +60,10 @@ struct TreeRequest {
   bool leaveTerminal = false;
   // On POSIX, captured slots are socket pairs, as those of Node are.
   bool captureSockets = false;
-  // The command leads a session that has a new pseudo-terminal, and a stop hangs that up.
+  // The command runs in a session that has a new pseudo-terminal.
   std::optional<TerminalSize> pseudoTerminal;
+  // That session is led by the keeper, if there is one, and otherwise by the command.
+  bool keeperLeadsSession = false;
   std::string keeperPath;
 };
 
@@ -101,6 +103,8 @@ class Tree {
   virtual Result<std::vector<ProcessRow>> members() = 0;
   virtual Result<Usage> usage() = 0;
 
+  // Replaces the total deadline, counting from now. Zero lifts it. Ignored once a stop has begun.
+  virtual void setTimeout(Milliseconds timeout) = 0;
   // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
   virtual void attend(bool owesInput) = 0;
   // The sink has asked for a pause, and is working through its output: slow, and not blocked.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "os/event_thread.h"
 #include "os/process.h"
 
 namespace procguard::os {
@@ -37,6 +38,12 @@ struct Excess {
 
 enum class Deadline : uint8_t { Total, Idle };
 
+struct Expiry {
+  Deadline deadline = Deadline::Total;
+  // Its length, if Tree::setTimeout gave it. A later call of that may have come too late.
+  std::optional<Milliseconds> newTimeout;
+};
+
 // Leftovers that were stopped before they had finished.
 struct Cut {
   std::vector<Member> members;
@@ -64,7 +71,7 @@ struct StopReport {
 // survived; for an adopted tree it may never come.
 struct TreeUpdate {
   // It has begun a stop.
-  std::optional<Deadline> timedOut;
+  std::optional<Expiry> timedOut;
   std::optional<ExitStatus> exit;
   // With `exit`: a stop had begun, for whatever reason, before the leader exited.
   bool leaderWasStopped = false;

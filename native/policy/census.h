@@ -31,6 +31,7 @@ struct Member : Seen {
   std::optional<std::string> handledAs;
   // When its turn came.
   std::optional<Time> askedAt;
+  bool wasHungUp = false;
 
   bool isWorking = false;
   bool isSaving = false;

@@ -14,28 +14,38 @@ Duration Stall::measure(Time now, const Look& look) {
 }
 
 Deadlines::Deadlines(const os::Deadlines& given, Time now) : given_(given) {
-  if (given.total.count() > 0) totalDue_ = now + given.total;
+  startTotal(now);
   if (given.idle.count() > 0) idle_.emplace(Duration(given.idle) / kLooksPerSilence, now);
 }
 
-std::optional<os::Deadline> Deadlines::advance(Time now, const Look& look, Duration stalled) {
+void Deadlines::startTotal(Time now) {
+  totalDue_ = total().count() > 0 ? std::optional(now + total()) : std::nullopt;
+}
+
+std::optional<os::Expiry> Deadlines::advance(Time now, const Look& look, Duration stalled) {
+  if (totalDue_) *totalDue_ += stalled;
+  if (look.newTimeout) {
+    newTimeout_ = look.newTimeout;
+    startTotal(now);
+  }
   if (look.leaderHasExited && given_.endWithLeader) {
     totalDue_.reset();
     idle_.reset();
   }
-  if (totalDue_ && now >= (*totalDue_ += stalled)) return os::Deadline::Total;
+  if (totalDue_ && now >= *totalDue_) return os::Expiry{os::Deadline::Total, newTimeout_};
   if (!idle_) return std::nullopt;
   // The host attends four times in each idle period.
   const bool lacksInput = look.lastAttended && now - *look.lastAttended > given_.idle / 2;
   idle_->breakAt(look.isBlocked || lacksInput ? now : look.lastOutput);
   idle_->look(now);
-  return idle_->hasLasted(given_.idle) ? std::optional(os::Deadline::Idle) : std::nullopt;
+  if (!idle_->hasLasted(given_.idle)) return std::nullopt;
+  return os::Expiry{os::Deadline::Idle};
 }
 
 Time Deadlines::nextLook(Time now, bool isStalled) const {
   const Time next = idle_ ? idle_->nextLook() : Time::max();
   if (!totalDue_) return next;
-  const Time watch = now + std::max<Duration>(given_.total / kLooksPerTimeout, kHostAbsence);
+  const Time watch = now + std::max<Duration>(total() / kLooksPerTimeout, kHostAbsence);
   return std::min({next, watch, isStalled ? now + kHostAbsence : *totalDue_});
 }
 

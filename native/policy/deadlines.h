@@ -26,11 +26,15 @@ class Deadlines {
 
   bool any() const { return totalDue_ || idle_; }
   // `stalled` does not count toward them.
-  std::optional<os::Deadline> advance(Time now, const Look& look, Duration stalled);
+  std::optional<os::Expiry> advance(Time now, const Look& look, Duration stalled);
   Time nextLook(Time now, bool isStalled) const;
 
  private:
+  void startTotal(Time now);
+  Ms total() const { return newTimeout_.value_or(given_.total); }
+
   const os::Deadlines given_;
+  std::optional<Ms> newTimeout_;
   std::optional<Time> totalDue_;
   std::optional<Silence> idle_;
 };

@@ -55,7 +55,7 @@ class Life {
   Census census_;
   Stall stall_;
   Deadlines deadlines_;
-  std::optional<os::Deadline> timedOut_;
+  std::optional<os::Expiry> timedOut_;
   std::vector<os::StopRequest> orders_;
 
   std::optional<Time> exitedAt_;

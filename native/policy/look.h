@@ -17,7 +17,7 @@ struct Terms {
   std::vector<os::ProcessRef> leaders;
   // The pipe that the leader was given as its stdin, or zero.
   uint64_t leadersInput = 0;
-  // The leader leads the session of a pseudo-terminal, which a stop hangs up.
+  // The tree has a pseudo-terminal of its own, so a stop includes hang-ups.
   bool hasTerminal = false;
   Duration patience = kPatience;
 };
@@ -43,6 +43,8 @@ enum class Query : uint8_t {
 struct Look {
   // Orders that have come since the last look.
   std::vector<os::StopRequest> stops;
+  // It replaces the total deadline, from this look on. Zero lifts that.
+  std::optional<Ms> newTimeout;
   bool leaderHasExited = false;
   // It was sent SIGTERM apart from any stop.
   bool leaderWasTerminated = false;
@@ -72,13 +74,13 @@ struct Look {
 
 // To be carried out in the order of its fields.
 struct Step {
-  std::optional<os::Deadline> timedOut;
+  std::optional<os::Expiry> timedOut;
 
   // To ask is to send the polite signal, and then SIGCONT.
   std::vector<os::ProcessRef> ask;
   bool asksAll = false;
   std::vector<os::ProcessRef> resume;
-  bool hangsUp = false;
+  std::vector<os::ProcessRef> hangUp;
   // A sweep sends SIGKILL to all. A press is what else helps between two sweeps.
   enum class Force : uint8_t { None, Press, Sweep } force = Force::None;
   // Whoever is still there is to be reported as a survivor. The killing goes on.

@@ -35,7 +35,8 @@ bool isBeingDelivered(Time now, const Member& member) {
 Turns::Turns(const Terms& terms, const os::StopRequest& request, Time now)
     : signal_(request.signal),
       isOrdered_(request.signal == os::kTerminate && request.order == os::StopOrder::ParentsFirst),
-      owesHangUp_(terms.hasTerminal && request.signal != os::kHangUp),
+      hangsUp_(terms.hasTerminal && request.signal != os::kHangUp),
+      leadersToHangUp_(terms.leaders),
       askedLivedAt_(now) {}
 
 void Turns::advance(Time now, const Look& look, Census& census, bool isLastCall, Step& step) {
@@ -43,7 +44,8 @@ void Turns::advance(Time now, const Look& look, Census& census, bool isLastCall,
   // With nobody in sight, only a signal to the whole tree can reach whoever hides in it.
   if (!isOver_ && (!isOrdered_ || census.members().empty())) askTogether(now, census, step);
   if (!isOver_) askInOrder(now, look, census, isLastCall, step);
-  if (owesHangUp_) hangUp(census, isLastCall, step);
+  if (hangsUp_ && isLastCall) repeatHangUps(census, step);
+  if (hangsUp_) hangUp(census, isLastCall, step);
 }
 
 void Turns::askPassedOver(Step& step) {
@@ -52,13 +54,14 @@ void Turns::askPassedOver(Step& step) {
 
 void Turns::askTogether(Time now, Census& census, Step& step) {
   isOver_ = true;
-  const Member* leader = census.leader();
   // Bash can lose a hang-up that comes while it deals with SIGINT, which would not end it anyway.
-  step.asksAll =
-      !(owesHangUp_ && signal_ == os::kInterrupt && leader && isInteractiveShell(*leader));
+  const auto isOnlyHungUp = [this](const Member& member) {
+    return hangsUp_ && signal_ == os::kInterrupt && member.isLive() && isInteractiveShell(member);
+  };
+  step.asksAll = std::ranges::none_of(census.members(), isOnlyHungUp);
   for (Member& member : census.members()) {
     member.askedAt = now;
-    if (!step.asksAll && &member != leader) step.ask.push_back(member.process);
+    if (!step.asksAll && !isOnlyHungUp(member)) step.ask.push_back(member.process);
   }
 }
 
@@ -125,11 +128,27 @@ bool Turns::giveTurn(Time now, Member& member, bool isLastCall, Step& step) {
 }
 
 // An interactive shell ends only at a hang-up, which would cut another program's shutdown short.
-void Turns::hangUp(const Census& census, bool isLastCall, Step& step) {
+// The leader's exit hangs nobody up, so the shells below it get theirs from us, each in its turn.
+void Turns::hangUp(Census& census, bool isLastCall, Step& step) {
+  for (Member& member : census.members()) {
+    if (!member.isLive() || !member.askedAt) continue;
+    const bool needsIt = isInteractiveShell(member) || (member.isShell() && member.facts.ignores);
+    if (!needsIt || std::exchange(member.wasHungUp, true)) continue;
+    if (!member.isLeader) step.hangUp.push_back(member.process);
+  }
   const Member* leader = census.leader();
   if (leader && !isLastCall && !leader->facts.ignores && !isInteractiveShell(*leader)) return;
-  step.hangsUp = true;
-  owesHangUp_ = false;
+  for (const os::ProcessRef& each : std::exchange(leadersToHangUp_, {}))
+    step.hangUp.push_back(each);
+}
+
+// Bash sleeps through one that comes between its prompt and its wait for a key.
+void Turns::repeatHangUps(const Census& census, Step& step) {
+  if (std::exchange(hasRepeatedHangUps_, true)) return;
+  for (const Member& member : census.members()) {
+    if (member.wasHungUp && member.isLive() && isInteractiveShell(member))
+      step.hangUp.push_back(member.process);
+  }
 }
 
 }  // namespace procguard::policy

@@ -10,7 +10,7 @@ class Turns {
   Turns(const Terms& terms, const os::StopRequest& request, Time now);
 
   // Whether the first turn depends on who the members are.
-  bool needsGlance() const { return isOrdered_ || owesHangUp_; }
+  bool needsGlance() const { return isOrdered_ || hangsUp_; }
   // Asks those whose turn it is, which at the last call is all.
   void advance(Time now, const Look& look, Census& census, bool isLastCall, Step& step);
   // Asks those who only seemed to have had the signal from somebody else.
@@ -28,11 +28,14 @@ class Turns {
   void askInOrder(Time now, const Look& look, Census& census, bool isLastCall, Step& step);
   bool awaitsInput(Time now, const Member& member, bool isQuiet) const;
   bool giveTurn(Time now, Member& member, bool isLastCall, Step& step);
-  void hangUp(const Census& census, bool isLastCall, Step& step);
+  void hangUp(Census& census, bool isLastCall, Step& step);
+  void repeatHangUps(const Census& census, Step& step);
 
   const int signal_;
   const bool isOrdered_;
-  bool owesHangUp_;
+  const bool hangsUp_;
+  std::vector<os::ProcessRef> leadersToHangUp_;
+  bool hasRepeatedHangUps_ = false;
   bool isOver_ = false;
   // When one that had been asked was last seen alive. It may yet end a filter's input.
   Time askedLivedAt_;

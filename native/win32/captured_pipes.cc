@@ -9,6 +9,7 @@ namespace {
 
 // The kernel copies a pending write, so a huge one goes in pieces.
 constexpr DWORD kLargestTransfer = 256 * 1024;
+constexpr size_t kMostInterjections = 64;
 
 DWORD pieceOf(size_t bytes) {
   return static_cast<DWORD>(std::min<size_t>(bytes, kLargestTransfer));
@@ -85,6 +86,15 @@ CapturedInput::CapturedInput(Handle pipe, std::shared_ptr<os::TreeSink> sink)
     : pipe_(std::move(pipe)), sink_(std::move(sink)) {}
 
 void CapturedInput::write(std::string bytes) {
+  sinkIsWaiting_ = true;
+  enqueue(std::move(bytes));
+}
+
+void CapturedInput::interject(std::string bytes) {
+  if (queue_.size() < kMostInterjections) enqueue(std::move(bytes));
+}
+
+void CapturedInput::enqueue(std::string bytes) {
   const bool idle = queue_.empty();
   // To the reader, a write of no bytes would look like the end.
   if (pipe_ && !bytes.empty()) queue_.push_back(std::move(bytes));
@@ -103,7 +113,8 @@ void CapturedInput::detach() {
 
 void CapturedInput::writeNext() {
   if (queue_.empty()) {
-    if (sink_) sink_->inputDrained(static_cast<bool>(pipe_));
+    if (std::exchange(sinkIsWaiting_, false) && sink_)
+      sink_->inputDrained(static_cast<bool>(pipe_));
     if (ending_) pipe_ = {};
     return;
   }

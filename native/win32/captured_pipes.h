@@ -47,10 +47,13 @@ class CapturedInput : public std::enable_shared_from_this<CapturedInput> {
   CapturedInput(Handle pipe, std::shared_ptr<os::TreeSink> sink);
 
   void write(std::string bytes);
+  // The sink does not hear of it, and it is dropped if much is waiting.
+  void interject(std::string bytes);
   void end();
   void detach();
 
  private:
+  void enqueue(std::string bytes);
   void writeNext();
   void finishWrite(bool succeeded);
 
@@ -59,6 +62,7 @@ class CapturedInput : public std::enable_shared_from_this<CapturedInput> {
   // While it is not empty, the first entry is being written.
   std::deque<std::string> queue_;
   size_t written_ = 0;
+  bool sinkIsWaiting_ = false;
   bool ending_ = false;
 };
 

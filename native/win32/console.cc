@@ -15,6 +15,10 @@ bool hasConsole() {
   return GetConsoleProcessList(&pid, 1) > 0;
 }
 
+BOOL WINAPI swallowCtrlC(DWORD event) {
+  return event == CTRL_C_EVENT;
+}
+
 // Were they inheritable for a moment, another thread's CreateProcess could pick them up, and its
 // child would keep the jobs from closing. So they are copied into the messenger, which is told
 // their values through a pipe.
@@ -42,16 +46,19 @@ DWORD consoleFlags(bool shareTerminal, const std::vector<HANDLE>& stdio) {
   return CREATE_NO_WINDOW;
 }
 
-HearingCtrlC::HearingCtrlC() {
+HearingCtrlC::HearingCtrlC(bool isForPseudoConsole) {
   static std::mutex& mutex = *new std::mutex;
   std::unique_lock lock(mutex);
-  if (ignoresCtrlC() && !hasConsole() && SetConsoleCtrlHandler(nullptr, FALSE)) {
-    changed_ = std::move(lock);
-  }
+  if (!ignoresCtrlC() || (hasConsole() && !isForPseudoConsole)) return;
+  SetConsoleCtrlHandler(swallowCtrlC, TRUE);
+  SetConsoleCtrlHandler(nullptr, FALSE);
+  changed_ = std::move(lock);
 }
 
 HearingCtrlC::~HearingCtrlC() {
-  if (changed_) SetConsoleCtrlHandler(nullptr, TRUE);
+  if (!changed_) return;
+  SetConsoleCtrlHandler(nullptr, TRUE);
+  SetConsoleCtrlHandler(swallowCtrlC, FALSE);
 }
 
 os::Result<Messenger> interrupt(const Jobs& jobs, const PinnedProcesses& spared,

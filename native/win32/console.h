@@ -13,11 +13,12 @@ namespace procguard::win32 {
 // The flags for CreateProcess. None of them opens a window.
 DWORD consoleFlags(bool shareTerminal, const std::vector<HANDLE>& stdio);
 
-// Children inherit deafness to Ctrl-C, which a detached host has. While this object lives, a host
-// with no console, which no Ctrl-C can reach, is not deaf.
+// Children inherit deafness to Ctrl-C, which a detached host has, and one that a CI runner started.
+// While this object lives the host is not marked so, if it has no console or the child gets a new
+// one to type into. It still ignores Ctrl-C.
 class HearingCtrlC {
  public:
-  HearingCtrlC();
+  explicit HearingCtrlC(bool isForPseudoConsole);
   HearingCtrlC(const HearingCtrlC&) = delete;
   HearingCtrlC& operator=(const HearingCtrlC&) = delete;
   ~HearingCtrlC();

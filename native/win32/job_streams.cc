@@ -9,6 +9,9 @@ namespace {
 
 // The output's end may never come: another thread's CreateProcess can pick up the pipe.
 constexpr os::Milliseconds kLongestDrain{5000};
+// conhost.exe paints some 60 times a second.
+constexpr os::Milliseconds kPaintingQuiet{100};
+constexpr int kMostLooksForQuiet = 10;
 // Ctrl-Z on a line of its own.
 constexpr const char* kConsoleEndOfFile = "\x1a\r";
 
@@ -24,6 +27,11 @@ void JobStreams::writeInput(std::string bytes) {
 void JobStreams::endInput() {
   if (hasTerminal()) return writeInput(kConsoleEndOfFile);
   if (captured_.input) post([input = captured_.input] { input->end(); });
+}
+
+// conhost.exe passes on only the queries that it wants answered, and reads all that is typed.
+void JobStreams::answer(const std::string& reply) {
+  if (captured_.input) post([input = captured_.input, reply] { input->interject(reply); });
 }
 
 void JobStreams::resumeOutput() {
@@ -53,25 +61,35 @@ void JobStreams::deliver(os::TreeUpdate update) {
   const bool isSettled = update.settled || update.end;
   ended_ = ended_ || isSettled;
   if (exited_ && ended_) hangUp();
-  const bool awaitsConsole = hasTerminal() && exited_ && isSettled;
-  held_ = std::move(update);
-  if (!awaitsConsole) return deliverHeld();
+  held_.push_back(std::move(update));
+  if (!hasTerminal() || !exited_) return deliverHeld();
   // conhost.exe passes output on in its own time, and only the end of its pipe says that it has.
+  if (!isSettled) return awaitQuiet(kMostLooksForQuiet);
   const auto proceed = [self = shared_from_this()] { self->deliverHeld(); };
   patience_ = os::after(kLongestDrain, proceed);
   captured_.outputs.front()->readToEnd(proceed);
 }
 
+// That pipe stays open for a leftover.
+void JobStreams::awaitQuiet(int looksLeft) {
+  const auto before = activity().lastTaken;
+  patience_ = os::after(kPaintingQuiet, [self = shared_from_this(), before, looksLeft] {
+    if (looksLeft > 1 && self->activity().lastTaken != before)
+      return self->awaitQuiet(looksLeft - 1);
+    self->deliverHeld();
+  });
+}
+
 void JobStreams::deliverHeld() {
   patience_ = nullptr;
-  auto update = std::exchange(held_, std::nullopt);
-  if (!update) return;
-  for (const auto& output : captured_.outputs) {
-    output->flush();
-    if (update->end) output->detach();
+  for (os::TreeUpdate& update : std::exchange(held_, {})) {
+    for (const auto& output : captured_.outputs) {
+      output->flush();
+      if (update.end) output->detach();
+    }
+    if (update.end && captured_.input) captured_.input->detach();
+    sink_->update(std::move(update));
   }
-  if (update->end && captured_.input) captured_.input->detach();
-  sink_->update(std::move(*update));
 }
 
 }  // namespace procguard::win32

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
+#include <vector>
 
 #include "os/tree.h"
 #include "win32/child_stdio.h"
@@ -16,6 +16,7 @@ class JobStreams final : public os::TreeStreams, public std::enable_shared_from_
 
   void writeInput(std::string bytes) override;
   void endInput() override;
+  void answer(const std::string& reply) override;
   void resumeOutput() override;
   os::Status resize(os::TerminalSize size) override;
 
@@ -34,13 +35,14 @@ class JobStreams final : public os::TreeStreams, public std::enable_shared_from_
   void deliver(os::TreeUpdate update);
 
  private:
+  void awaitQuiet(int looksLeft);
   void deliverHeld();
 
   const Captured captured_;
   const std::shared_ptr<os::TreeSink> sink_;
   bool exited_ = false;
   bool ended_ = false;
-  std::optional<os::TreeUpdate> held_;
+  std::vector<os::TreeUpdate> held_;
   std::unique_ptr<os::Subscription> patience_;
 };
 

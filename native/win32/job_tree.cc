@@ -103,6 +103,13 @@ os::Result<os::Usage> JobTree::usage() {
   return meter_.read(members_);
 }
 
+void JobTree::setTimeout(os::Milliseconds timeout) {
+  const std::lock_guard lock(mutex_);
+  if (hasEnded_) return;
+  driver_.setTimeout(timeout);
+  post(later());
+}
+
 void JobTree::attend(bool owesInput) {
   const std::lock_guard lock(mutex_);
   driver_.attend(owesInput);

@@ -41,6 +41,7 @@ class JobTree final : public os::Tree,
   bool signalMembers(int signal) override;
   os::Result<std::vector<os::ProcessRow>> members() override;
   os::Result<os::Usage> usage() override;
+  void setTimeout(os::Milliseconds timeout) override;
   void attend(bool owesInput) override;
   void noteReading() override;
   os::TreeStreams& streams() override { return *streams_; }

@@ -156,7 +156,7 @@ os::Result<Launched> launch(const os::Command& command, const LaunchOptions& opt
   // Joining after a suspended start leaves the child behind if the host dies in between. But a
   // packaged program must join its package's job first, which cannot then be nested in ours.
   const bool joinsLater = isPackaged(file);
-  const HearingCtrlC inheritedByTheChild;
+  const HearingCtrlC inheritedByTheChild(options.pseudoConsole != nullptr);
   Startup startup;
   if (const auto prepared = startup.prepare(options, !joinsLater); !prepared)
     return prepared.error();

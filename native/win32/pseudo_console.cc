@@ -56,7 +56,7 @@ os::Result<std::shared_ptr<PseudoConsole>> PseudoConsole::open(os::TerminalSize 
 
 os::Status PseudoConsole::resize(os::TerminalSize size) {
   const std::lock_guard lock(mutex_);
-  if (console_ == nullptr) return os::Error{kBadDescriptor, "resize"};
+  if (console_ == nullptr) return os::Done{};
   const HRESULT result = conPty().resize(console_, toCoordinates(size));
   if (FAILED(result)) return fromResult(result, "resize");
   return os::Done{};

@@ -24,6 +24,7 @@ class PseudoConsole {
 
   // For CreateProcess, before anybody can hang up.
   void* get() const { return console_; }
+  // Does nothing once it is hung up.
   os::Status resize(os::TerminalSize size);
   // Those attached get CTRL_CLOSE_EVENT, and the output ends after what they have written.
   void hangUp();

@@ -15,11 +15,17 @@ async function main() {
     containment: child.containment,
     guards: reaper.list().length,
     output: (await run('sh', ['-c', 'echo "setting=$PROCGUARD_BINARIES"'])).stdout,
-    job: (await startJob('echo', ['job']).result).stdout,
+    job: await onScreen('job'),
     others: [typeof openLedger, typeof treeKill, typeof pty.spawn],
     pids: [orphan, transport.pid],
   };
   console.log(JSON.stringify(report));
+}
+
+async function onScreen(word) {
+  const job = startJob('echo', [word], { terminal: { columns: 80, rows: 24 }, plain: true });
+  const { stdout } = await job.result;
+  return stdout === `${(await job.screen()).lines[0]}\n` && stdout;
 }
 
 main();

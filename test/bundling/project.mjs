@@ -1,4 +1,4 @@
-import { cpSync, mkdirSync, symlinkSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../helpers/application.mjs';
 
@@ -8,6 +8,14 @@ export function installCopy(directory) {
     const copy = join(directory, 'node_modules', 'procguard', part);
     cpSync(join(packageRoot, part), copy, { recursive: true });
   }
+  linkEmulator(directory);
+}
+
+/** The one dependency that a bundler meets. */
+export function linkEmulator(directory) {
+  const scope = join('node_modules', '@xterm');
+  if (!existsSync(join(directory, scope)))
+    symlinkSync(join(packageRoot, scope), join(directory, scope));
 }
 
 /** Lets npx in `directory` find our development tools. */

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { spawn as plainSpawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import { run, spawn, startJob } from 'procguard';
@@ -53,6 +53,17 @@ test('a stop undoes Ctrl-S', async () => {
   await until(() => existsSync(join(scratch, 'stopped')));
   await job.stop();
   assert.equal((await job.exited).code, 7);
+});
+
+test("a keeper whose exit waits for its terminal's output does not hold up the host", async () => {
+  const script = 'echo $PPID > keeper; yes & echo $! > writer';
+  await run('sh', ['-c', script], { cwd: scratch, terminal, leftovers: 'release' });
+  const pidOf = (name) => Number(readFileSync(join(scratch, name), 'utf8'));
+  try {
+    await until(() => !existsSync(`/proc/${pidOf('keeper')}`));
+  } finally {
+    process.kill(pidOf('writer'), 'SIGKILL');
+  }
 });
 
 test("a child's last words do not kill it once the host is dead", async () => {

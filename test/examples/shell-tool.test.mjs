@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { capabilities } from 'procguard';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { ShellTool } from '../../examples/shell-tool/shell-tool.mjs';
 import { example, startApplication } from '../helpers/application.mjs';
+import { ONCE_READY } from '../helpers/limits.mjs';
 import { isAlive, killAfterTest, until, untilGone } from '../helpers/processes.mjs';
 import { need, needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
@@ -25,9 +26,30 @@ if (process.platform !== 'win32') {
     expect([state, tool.jobs()]).toEqual(['failed', []]);
   });
 
-  test('long output keeps its end', async (context) => {
-    const { text } = await toolFor(context, { maxOutput: 12 }).execute('seq 1 50000');
-    expect(text).toBe('[288882 bytes left out]\n49999\n50000');
+  test('long output keeps its head and its tail, as plain text', async (context) => {
+    const command = String.raw`printf '\033[31m1%%\r100%%\033[m\n'; seq 1 50000`;
+    const { text } = await toolFor(context, { maxLength: 80 }).execute(command);
+    expect(text).toMatch(/^100%\n1\n.*omitted.*\n50000$/s);
+    expect(text.length).toBeLessThanOrEqual(80);
+  });
+
+  test('the directory and exported variables carry over, as text', async (context) => {
+    const [tool, cwd] = [toolFor(context), scratchDirectory(context)];
+    await tool.execute(`mkdir "a 'b"; cd a*; export KEPT=$'x=\\n$(y)'; LOST=1; exit 1`, { cwd });
+    const { text } = await tool.execute('echo "$PWD|$KEPT|$LOST|$#|$PAGER"');
+    expect(text).toBe(`${cwd}/a 'b|x=\n$(y)||0|cat`);
+  });
+
+  test('a password goes from the user to the command, past the model', async (context) => {
+    need(context, capabilities().promptDetection, 'prompts cannot be seen here');
+    const askUser = vi.fn().mockResolvedValueOnce('hunter2');
+    const tool = toolFor(context, { askUser });
+    const command = 'read -rsp "Password: " word; printf " got "; printf %s "$word" | wc -c';
+    const { state, text } = await tool.execute(command);
+    expect([state, text]).toEqual(['succeeded', 'Password:  got 7']);
+    expect(askUser.mock.calls).toEqual([['bash: Password:']]);
+    // The second time, the user declines.
+    expect((await tool.execute(command)).state).toBe('failed');
   });
 
   test('a slow command goes on in the background, and each read has what is new', async (context) => {
@@ -45,32 +67,29 @@ if (process.platform !== 'win32') {
     expect(texts.join('\n').match(/^\w+$/gm)).toEqual(['one', 'two']);
   });
 
-  test.for([undefined, { columns: 80, rows: 24 }])(
-    'prompts are answered, with terminal %j',
-    async (terminal, context) => {
-      need(context, capabilities().promptDetection, 'prompts cannot be seen here');
-      const tool = toolFor(context);
-      const command = 'printf "Name? "; read a; printf "Sure? "; read b; echo "$a: $b"';
-      const { id, ...first } = await tool.execute(command, { terminal });
-      expect(first).toEqual({ state: 'asking', text: `Name?\n[job ${id} is waiting for input]` });
-      expect((await tool.answer(id, 'Ada')).text).toMatch(/Sure\?\n\[job/);
-      const text = expect.stringMatching(/Ada: yes$/);
-      expect(await tool.answer(id, 'yes')).toEqual({ id, state: 'succeeded', text });
-    },
-  );
-
-  test('a server is found by its port, and stopped', async (context) => {
+  test('prompts are answered', async (context) => {
+    need(context, capabilities().promptDetection, 'prompts cannot be seen here');
     const tool = toolFor(context);
-    const server = withNode(
-      "http.createServer((_, reply) => reply.end('hi')).listen(0, '127.0.0.1')",
-    );
-    const { id } = await tool.execute(`${server} &`);
-    const [, port] = (await tool.waitForPort(id)).text.match(/listening on port (\d+)/);
-    expect(await (await fetch(`http://127.0.0.1:${port}`)).text()).toBe('hi');
+    const command = 'printf "Name? "; read a; printf "Sure? "; read b; echo "$a: $b"';
+    const { id, ...first } = await tool.execute(command);
+    expect(first).toEqual({ state: 'asking', text: `Name?\n[job ${id} is waiting for input]` });
+    expect((await tool.answer(id, 'Ada')).text).toMatch(/Sure\?\n\[job/);
+    const text = expect.stringMatching(/Ada: yes$/);
+    expect(await tool.answer(id, 'yes')).toEqual({ id, state: 'succeeded', text });
+  });
+
+  test('a server is found by its address, outlasts the timeout, and is stopped', async (context) => {
+    const tool = toolFor(context, { timeout: ONCE_READY });
+    const server = withNode(`const server = http.createServer((_, reply) => reply.end('hi'));
+      server.listen(0, '127.0.0.1', () => console.log('http://127.0.0.1:' + server.address().port))`);
+    const { id, text } = await tool.execute(server);
+    const [, url] = text.match(/serving (.*)\]/);
+    expect((await tool.execute('sleep 600')).text).toMatch(/timed out/);
+    expect(await (await fetch(url)).text()).toBe('hi');
     const [{ pids }] = tool.jobs();
 
     await tool.stop(id);
-    expect([pids.length, pids.filter(isAlive), tool.jobs()]).toEqual([1, [], []]);
+    expect([pids.filter(isAlive), tool.jobs()]).toEqual([[], []]);
     await expect(tool.stop(id)).rejects.toThrow('no job');
   });
 

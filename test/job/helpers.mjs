@@ -31,7 +31,7 @@ export async function printed(job, output, from = 0) {
 
 /** Types `keys`, and waits for `output` in what comes after them. */
 export async function ask(job, keys, output) {
-  const { cursor } = job.read();
+  const { cursor } = job;
   await job.write(keys);
   return printed(job, output, cursor);
 }

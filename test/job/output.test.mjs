@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { reaper, startJob } from 'procguard';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { until } from '../helpers/processes.mjs';
 import { need } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
@@ -101,6 +101,23 @@ test('half a character waits for its end, or for the end of the output', async (
   expect(job.read()).toMatchObject({ text: 'a', cursor: 1 });
   await job.write('\n');
   expect(await collect(job)).toBe('a€\ufffd');
+});
+
+test('an iteration over UTF-16 ends, though the last byte is half a character', async (context) => {
+  const job = jobFor(context, sh("printf 'a\\0b'"), { encoding: 'utf16le' });
+  expect(await collect(job)).toBe('a');
+  expect(job.cursor).toBe(3);
+  expect(job.read(0, { plain: true }).text).toBe('a');
+});
+
+test('the cursor of a full ring, and a read from it, decode nothing', async (context) => {
+  const job = jobFor(context, sh('seq 100000'), { maxOutput: 100_000 });
+  await job.result;
+  const decode = vi.spyOn(Buffer.prototype, 'toString');
+  const read = job.read(job.cursor);
+  const decoded = decode.mock.results.map(({ value }) => value).join('');
+  decode.mockRestore();
+  expect([read, decoded]).toEqual([{ text: '', cursor: 588_895, missedBytes: 0 }, '']);
 });
 
 test('the output of leftovers goes on arriving after the exit', async (context) => {

@@ -2,23 +2,14 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { LONGEST_MATCH, Matcher } from '../../lib/job/matcher.ts';
 import { PlainText } from '../../lib/output/plain-text.ts';
+import { piecesOf, settings, sizes } from './pieces.mjs';
 
-const settings = { seed: 20_261_225, numRuns: 300 };
-const sizes = fc.array(fc.integer({ min: 1, max: 30 }), { minLength: 1 });
 const textOf = (units, maxLength) =>
   fc.string({ unit: fc.constantFrom(...units), maxLength, size: 'max' });
 const ESCAPES = [
   ...['\x1b[1;31m', '\x1b[0m', '\x1b[?25l', '\x1b[2 q', '\x1b(B', '\x1b=', '\x1b7'],
   ...['\x1b]0;ab\x07', '\x1b]8;;http://ab/\x1b\\', '\x1bPab\x1b\\'],
 ];
-
-function* piecesOf(whole, chunkSizes) {
-  for (let offset = 0, turn = 0; offset < whole.length; turn++) {
-    const size = chunkSizes[turn % chunkSizes.length];
-    yield whole.slice(offset, offset + size);
-    offset += size;
-  }
-}
 
 const decorated = fc
   .array(fc.tuple(textOf(['a', 'b', '\n', '[', 'm'], 6), fc.constantFrom('', ...ESCAPES)))
@@ -51,7 +42,7 @@ test.for(['string', 'RegExp'])('a %s is found exactly if the plain text holds it
       const raw = crlf ? text.raw.replaceAll('\n', '\r\n') : text.raw;
       const matches = [...piecesOf(raw, cuts)].map((piece) => {
         matcher.add(piece);
-        return matcher.search();
+        return matcher.search()?.match;
       });
       expect(matches.find(Boolean)).toBe(text.plain.includes(needle) ? needle : undefined);
     },
@@ -74,4 +65,19 @@ test('each search looks at the new text and a bounded part of the old', (context
   }
   expect(longest).toBeGreaterThan(LONGEST_MATCH);
   expect(longest).toBeLessThan(LONGEST_MATCH + 10_100);
+});
+
+test('a match is not cut short where a backlog is sliced', () => {
+  const property = fc.property(fc.nat(20), fc.boolean(), (cut, crlf) => {
+    const lines = '\n'.repeat(LONGEST_MATCH / 2).replaceAll('\n', crlf ? '\r\n' : '\n');
+    const text = `${lines}port 12345${lines}${lines}`;
+    const matcher = new Matcher(/port \d+\n?/);
+    const slices = [...piecesOf(text, [lines.length + cut, 20_000, 20_000, 20_000, 20_000])];
+    const matches = slices.map((slice, index) => {
+      matcher.add(slice);
+      return matcher.search(index === slices.length - 1)?.match;
+    });
+    expect(matches.find(Boolean).trim()).toBe('port 12345');
+  });
+  fc.assert(property, { ...settings, numRuns: 30 });
 });

@@ -62,11 +62,13 @@ describe.for(Object.entries({ run, runSync }))('%s', ([, start]) => {
 describe.for(['tree', 'group'])("with containment '%s'", (containment) => {
   const options = { terminal, containment, gracePeriod: FOREVER };
 
-  test('the command is the pid, and leads the session and the foreground', async (context) => {
+  test('the command is the pid and the foreground, in the session of its keeper if it has one', async (context) => {
     needLinux(context, 'only Linux has /proc');
-    const job = jobFor(context, sh('cut -d " " -f 1,5,6,8 /proc/$$/stat'), options);
+    const job = jobFor(context, sh('cut -d " " -f 1,4,5,6,8 /proc/$$/stat'), options);
     const ids = (await job.result).stdout.trim().split(/ +/).map(Number);
-    expect(ids).toEqual(Array(4).fill(job.pid));
+    const [pid, parent, group, session, foreground] = ids;
+    expect([pid, group, foreground]).toEqual(Array(3).fill(job.pid));
+    expect(session).toBe(containment === 'tree' ? parent : pid);
   });
 
   test('Ctrl-C interrupts it', async (context) => {
@@ -136,9 +138,9 @@ test('a program sees colour, and each resize', async (context) => {
   job.resize(90, 30);
 });
 
-test('what ignores the hang-up stays guarded, and is still heard', async (context) => {
+test('what the command leaves stays guarded, and is still heard', async (context) => {
   const script =
-    'trap "" HUP; (while kill -0 $$ 2> /dev/null; do sleep 0.02; done; echo late; exec sleep 600) &';
+    '(while kill -0 $$ 2> /dev/null; do sleep 0.02; done; echo late; exec sleep 600) &';
   const job = jobFor(context, sh(script), { terminal });
   await Promise.all([job.exited, printed(job, 'late')]);
   expect((await job.stop()).stopped).toHaveLength(1);

@@ -19,10 +19,87 @@ test('output is matched across writes and through colour codes', async (context)
 test('old output counts from the cursor that is given', async (context) => {
   const job = jobFor(context, ['cat']);
   await ask(job, 'take 1\n', 'take 1\n');
-  const [output, from] = [/take \d/, job.read().cursor];
+  const [output, from] = [/take \d/, job.cursor];
   expect(await job.waitFor({ output, timeout: 0 })).toEqual({ met: 'output', match: 'take 1' });
   expect(await job.waitFor({ output, from, timeout: 0 })).toEqual({ met: 'timeout' });
   expect(await ask(job, 'take 2\n', output)).toBe('take 2');
+});
+
+test('by default, only output since the last write counts', async (context) => {
+  const job = jobFor(context, sh('while read n; do read _; echo "compiled $n"; done'));
+  const output = /compiled \d/;
+  await job.write('1\n\n');
+  expect((await job.waitFor({ output })).match).toBe('compiled 1');
+  await job.write('2\n');
+  expect(await job.waitFor({ output, timeout: 0 })).toEqual({ met: 'timeout' });
+  expect((await job.waitFor({ output, from: 0 })).match).toBe('compiled 1');
+  await job.write('\n');
+  expect((await job.waitFor({ output })).match).toBe('compiled 2');
+});
+
+test('the named groups that took part come as a plain object', async (context) => {
+  const job = jobFor(context, sh('echo port 80'));
+  const outputs = [/port (?<port>\d+)(?<unit>k)?/, /port (\d+)/, /port 80(?<unit>k)?/];
+  const found = { met: 'output', match: 'port 80' };
+  expect(await Promise.all(outputs.map((output) => job.waitFor({ output })))).toStrictEqual([
+    { ...found, groups: { port: '80' } },
+    found,
+    found,
+  ]);
+});
+
+/** Calls `around` in place of each search for `pattern`. */
+function interceptSearches(context, pattern, around) {
+  const { exec } = RegExp.prototype;
+  RegExp.prototype.exec = function (text) {
+    if (this.source === pattern.source) around(text);
+    return exec.call(this, text);
+  };
+  context.onTestFinished(() => Object.assign(RegExp.prototype, { exec }) && undefined);
+}
+
+test.for(['the backlog', 'new output'])(
+  'a pattern that throws on %s rejects its own wait and nothing else',
+  async (where, context) => {
+    const output = /too deep/;
+    interceptSearches(context, output, (text) => {
+      if (text.includes('one')) throw new RangeError('Maximum call stack size exceeded');
+    });
+    const job = jobFor(context, ['cat']);
+    if (where === 'the backlog') await ask(job, 'one\n', 'one');
+    const failing = expect(job.waitFor({ output, from: 0 })).rejects.toThrow('call stack');
+    const other = job.waitFor({ output: 'two' });
+    await ask(job, 'one\n', 'one');
+    await failing;
+    await job.write('one two\n');
+    job.endInput();
+    expect([(await other).met, (await job.result).ok]).toEqual(['output', true]);
+  },
+);
+
+test('a large backlog is searched in slices, to its end before the exit counts', async (context) => {
+  const output = /^1000000$/m;
+  let longest = 0;
+  interceptSearches(context, output, (text) => {
+    longest = Math.max(longest, text.length);
+  });
+  const job = jobFor(context, sh('seq 1000000'));
+  await job.result;
+  expect(await job.waitFor({ output, exit: true })).toEqual({ met: 'output', match: '1000000' });
+  expect(longest).toBeLessThan(200_000);
+});
+
+test('a timeout waits for no more than one slow search', async (context) => {
+  const output = /never/;
+  let searches = 0;
+  interceptSearches(context, output, () => {
+    searches++;
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 150);
+  });
+  const job = jobFor(context, sh('seq 200000; cat'));
+  await printed(job, '200000');
+  expect(await job.waitFor({ output, timeout: 10 })).toEqual({ met: 'timeout' });
+  expect(searches).toBe(1);
 });
 
 test('a line in the middle of a flood is seen, although it is not kept', async (context) => {
@@ -89,6 +166,8 @@ test.for([
   [{ outptu: 'x' }, /takes only/],
   [{ output: 1 }, /until.output/],
   [{ port: 70_000 }, /until.port/],
+  [{ port: '80' }, /until.port.* number or function, or true/],
+  [{ url: 'http://localhost' }, /until.url/],
   [{ silence: -1 }, /until.silence/],
   [{ timeout: '1' }, /until.timeout/],
   [{ exit: 'yes' }, /until.exit/],

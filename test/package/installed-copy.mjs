@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from '../../scripts/lib/places.mjs';
 import { addonName, hostTarget, keeperName } from '../../scripts/lib/targets.mjs';
+import { linkEmulator } from '../bundling/project.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 
 export const target = hostTarget();
@@ -14,6 +15,7 @@ export function installCopy(context, folder = 'a project') {
   for (const part of ['package.json', 'dist', join('prebuilds', target)]) {
     cpSync(join(root, part), join(installed, part), { recursive: true });
   }
+  linkEmulator(project);
   const binaries = join(installed, 'prebuilds', target);
   const [addon, keeper] = [addonName, keeperName(target)].map((name) => join(binaries, name));
   return { scratch, project, installed, binaries, addon, keeper };

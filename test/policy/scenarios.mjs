@@ -24,6 +24,11 @@ function stopped(members, options, order) {
   return { members: Object.fromEntries(entries), orders: [{ at: 100, ...order }], ...options };
 }
 const handles = (shutdown, more) => ({ signal: 'handles', shutdown, ...more });
+/** A command whose timeout is set at each of these times. */
+function retimed(calls, options, does) {
+  const orders = Object.entries(calls).map(([at, setTimeout]) => ({ at, setTimeout }));
+  return { members: { app: { does } }, orders, ...options };
+}
 const patient = { gracePeriod: 20_000 };
 const kill = { kill: true };
 
@@ -98,6 +103,12 @@ export const SCENARIOS = {
     ['the leader is no filter', stopped({ loop: { input: 'server' }, server: {} }, patient), { server: askedAt(100, 0) }, whole],
     ["a terminal's leader is hung up at the last call", stopped({ app: handles('idle') }, { terminal: true }), { app: { hungUpAt: about(1100, 2) } }, whole],
     ['and an interactive shell at once', stopped({ bash: handles('idle', { shell: true, interactive: true }) }, { terminal: true }), { bash: { hungUpAt: about(100, 0) } }, whole],
+    ['and again at the last call, if it has missed that', stopped({ bash: handles('idle', { shell: true, interactive: true, missesHangUp: true }) }, { terminal: true }), { bash: { fate: 'hung up', hungUpAt: about(1100, 2) } }, whole],
+    ['one below the leader in its turn', stopped({ npm: handles('idle 500'), bash: handles('idle', { shell: true, interactive: true }) }, { terminal: true }), { bash: { hungUpAt: about(600, 30) } }, whole],
+    ['and so a shell that ignores the signal', stopped({ npm: {}, dash: { shell: true, signal: 'ignores' } }, { terminal: true }), { dash: { hungUpAt: about(100, 0) } }, whole],
+    ['in place of SIGINT', stopped({ npm: {}, bash: handles('idle', { shell: true, interactive: true }) }, { terminal: true, killSignal: 2 }), { npm: askedAt(100, 0), bash: { asked: [], fate: 'hung up' } }, whole],
+    ['but no other member', stopped({ npm: {}, app: handles('idle 1500') }, { terminal: true }), { app: { fate: 'finished', hungUpAt: -1 } }, whole],
+    ['and nobody without a terminal', stopped({ npm: {}, dash: { shell: true, signal: 'ignores' } }), { dash: killedAt(2100, 2) }],
   ],
   '6: a shell holds its children briefly, and a spent handler counts as asked': [
     ['a trap waits behind a command', stopped({ sh: handles('children', { shell: true }), command: {} }, patient), { command: askedAt(1100, 30) }, whole],
@@ -139,5 +150,18 @@ export const SCENARIOS = {
     ['counts from the last output, if it is for idleness', { members: { app: { does: 'print 3000, idle' } }, idleTimeout: 1000 }, { app: askedAt(4000) }, { timedOut: 'idle' }],
     ['which a blocked command is not', { members: { app: { does: 'flood 100' } }, idleTimeout: 1000, hostAbsent: [0, 9000] }, { app: finished }],
     ['nor one that was looked at late', { members: { app: { does: 'idle 1100, print 100' } }, idleTimeout: 1000, lateness: 5000 }, { app: finished }],
+  ],
+  'a new timeout': [
+    ['counts from its order', retimed({ 1500: 3000 }, { timeout: 2000 }), { app: askedAt(4500, 2) }, { timedOut: 'total of 3000' }],
+    ['may be sooner', retimed({ 500: 100 }, { timeout: 9000 }), { app: askedAt(600, 2) }, { timedOut: 'total of 100' }],
+    ['may be the first', retimed({ 500: 1000 }), { app: askedAt(1500, 2) }],
+    ['of zero lifts the limit', retimed({ 500: 0 }, { timeout: 2000 }, 'idle 9000'), { app: finished }, { timedOut: '' }],
+    ['yields to a later one', retimed({ 100: 500, 200: 0, 5000: 700 }), { app: askedAt(5700, 2) }, { timedOut: 'total of 700' }],
+    ['is obeyed if it is seen along with the old limit', retimed({ 2000: 500 }, { timeout: 2000 }), { app: askedAt(2500, 2) }],
+    ['changes nothing in a stop', { ...retimed({ 2100: 50 }, { timeout: 2000 }), members: { app: handles('idle') } }, { app: killedAt(4000, 2) }, { timedOut: 'total' }],
+    ['leaves idleness its own limit', retimed({ 500: 9000 }, { idleTimeout: 1000 }), { app: askedAt(1000) }, { timedOut: 'idle' }],
+    ['applies to leftovers', leaving({ does: 'compute' }, { orders: [{ at: 900, setTimeout: 1000 }] }), { leftover: askedAt(1900) }, { cut: ['leftover'] }],
+    ['pauses while an absent host blocks the command', retimed({ 50: 2000 }, { hostAbsent: [100, 9100] }, 'flood'), { app: askedAt(10_750, 350) }],
+    ['gains nothing from a pause before it', retimed({ 1000: 0, 5000: 100 }, { timeout: 2000, hostAbsent: [100, 3000] }, 'flood 500, idle'), { app: askedAt(5100, 2) }],
   ],
 };

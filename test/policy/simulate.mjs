@@ -6,7 +6,7 @@
 //             then gone, or 'sigwait', which shows none. The last three go on with `shutdown`.
 //   parent, input   The names of its parent, and of the writer of its stdin, which may be 'a stranger'.
 //   unread    What waits in that pipe.
-//   bornAt, suspendedAt, shell, interactive, forwards, unkillable
+//   bornAt, suspendedAt, shell, interactive, forwards, unkillable, missesHangUp
 //
 // A phase lasts for its number, or for ever:
 //   idle; tick, with 2% of a processor; compute, with 10%; starve, runnable with none;
@@ -28,7 +28,7 @@ import { dirname, join } from 'node:path';
 import { root } from '../../scripts/lib/places.mjs';
 
 const ETERNITY = 1e9;
-const TRAITS = { s: 'shell', i: 'interactive', f: 'forwards', u: 'unkillable' };
+const TRAITS = { s: 'shell', i: 'interactive', f: 'forwards', u: 'unkillable', m: 'missesHangUp' };
 
 const filesIn = (folder) => readdirSync(join(root, folder)).map((file) => `${folder}/${file}`);
 const SOURCES = [
@@ -38,6 +38,7 @@ const SOURCES = [
     /life_driver|members|roster|signal_process/.test(file),
   ),
   'test/policy/world.h',
+  'test/policy/source.h',
   'test/policy/simulator.cc',
 ];
 
@@ -80,6 +81,11 @@ function encodeMember([name, member], names) {
   return [name, signal, `-${traits.join('')}`, ...facts, ...phases];
 }
 
+/** A stop, or with `setTimeout` a call of that. */
+function encodeOrder({ at, kill, gracePeriod = -1, setTimeout = -1 }) {
+  return [at, Number(!!kill), gracePeriod, setTimeout];
+}
+
 function encode(tree) {
   const { seed = 0, lateness = 0, readerPause = 20, hostAbsent = [0, 0], orders = [] } = tree;
   const { gracePeriod = -1, timeout = 0, idleTimeout = 0, killSignal = 15 } = tree;
@@ -99,7 +105,7 @@ function encode(tree) {
   return [
     'tree',
     ...given.map((value) => Number(value ?? 0)),
-    ...counted(orders.map(({ at, kill, gracePeriod = -1 }) => [at, Number(!!kill), gracePeriod])),
+    ...counted(orders.map(encodeOrder)),
     ...counted(Object.entries(tree.members).map((member) => encodeMember(member, names))),
   ].join(' ');
 }

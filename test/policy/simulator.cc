@@ -1,89 +1,14 @@
 // Runs the real policy, LifeDriver and Roster in a made-up world. It reads one tree from each line,
 // and prints what became of it as JSON.
 #include <iostream>
-#include <random>
 #include <sstream>
 
 #include "common/life_driver.h"
-#include "os/process_handle.h"
-#include "os/process_table.h"
 #include "policy/overdue.h"
-#include "world.h"
+#include "source.h"
 
 namespace simulation {
 namespace {
-
-World world;
-std::minstd_rand chance;
-
-policy::Time timeAt(long us) {
-  return policy::Time(std::chrono::hours(1) + std::chrono::microseconds(us));
-}
-
-os::ProcessRow rowOf(const Process& each) {
-  const bool hasParent = each.parent >= 0 && world.processes[each.parent].exists();
-  return {.pid = each.ref.pid,
-          .ppid = hasParent ? world.processes[each.parent].ref.pid : 1,
-          .name = each.has('s') ? "sh" : each.name,
-          .state = each.isSuspended ? os::ProcessState::Stopped : os::ProcessState::Sleeping,
-          .start = each.ref.start};
-}
-
-// It holds whoever had the pid when it was opened.
-class Handle final : public os::ProcessHandle {
- public:
-  explicit Handle(os::Pid pid)
-      : member_(world.holderOf(pid)), row_(os::readProcess(pid, os::Detail::Basic)) {}
-
-  os::Result<os::ProcessRow> read(os::Detail) const override { return row_; }
-  os::Status signalGroup(int) const override { std::abort(); }
-  os::Status signal(int signal) const override {
-    if (member_ != nullptr) world.send(*member_, signal);
-    if (member_ == nullptr) ++world.signalsToStrangers;
-    return os::Done{};
-  }
-
- private:
-  Process* member_;
-  os::Result<os::ProcessRow> row_;
-};
-
-class Tree final : public Members {
- public:
-  bool isBlind = false;
-  // During a stop, a listing may miss one that it has had before.
-  bool misses = false;
-  bool settles = false;
-
-  bool isEmpty() override { return std::ranges::none_of(world.processes, &Process::exists); }
-  void beginStop() override { isStopping_ = true; }
-  bool isSettling() const override { return settles; }
-  Rows killSome() override { return {}; }
-
-  os::Result<Rows> list() override {
-    if (isBlind) return os::Error{-EACCES, "list"};
-    Rows rows;
-    for (Process& each : world.processes) {
-      const bool isMissed = misses && each.wasListed && chance() % 4 == 0;
-      if (each.exists() && !isMissed) rows.push_back(rowOf(each));
-      each.wasListed = each.wasListed || (each.exists() && isStopping_);
-    }
-    return rows;
-  }
-
-  Rows signalAll(Signals signals) override {
-    Rows rows;
-    for (Process& each : world.processes) {
-      if (!each.exists()) continue;
-      rows.push_back(rowOf(each));
-      for (const int signal : signals) world.send(each, signal);
-    }
-    return rows;
-  }
-
- private:
-  bool isStopping_ = false;
-};
 
 std::optional<os::Milliseconds> readDuration(std::istream& words) {
   long count = 0;
@@ -116,6 +41,13 @@ void printMembers(const char* name, const std::vector<os::Member>& members) {
   });
 }
 
+struct Order {
+  long at = 0;
+  os::StopRequest stop;
+  // In place of the stop.
+  std::optional<os::Milliseconds> newTimeout;
+};
+
 class Run {
  public:
   explicit Run(std::istream& words) {
@@ -132,9 +64,10 @@ class Run {
     terms_.policy.deadlines.total = *readDuration(words);
     terms_.policy.deadlines.idle = *readDuration(words);
     readEach(words, [&] {
-      auto& [at, request] = orders_.emplace_back(0, terms_.policy.stop);
+      auto& [at, request, newTimeout] = orders_.emplace_back(Order{0, terms_.policy.stop});
       words >> at >> request.awaitsLeader;
       if (const auto grace = readDuration(words)) request.gracePeriod = grace;
+      newTimeout = readDuration(words);
     });
     readEach(words, [&] {
       Process& each = world.processes.emplace_back();
@@ -156,15 +89,19 @@ class Run {
     constexpr long kEndOfTime = 200'000;
     LifeDriver driver(tree_, terms_, isCaptured_ ? LifeDriver::SampleOutput(sample) : nullptr);
     while (!end_ && world.now() < kEndOfTime) {
-      for (; !orders_.empty() && orders_.front().first <= world.now(); orders_.pop_front()) {
-        driver.stop(orders_.front().second);
+      for (; !orders_.empty() && orders_.front().at <= world.now(); orders_.pop_front()) {
+        const Order& order = orders_.front();
+        order.newTimeout ? driver.setTimeout(*order.newTimeout) : driver.stop(order.stop);
       }
       if (!world.processes[0].exists()) driver.noteLeaderExit({.code = 0});
       os::TreeUpdate update;
       const long began = world.now();
       driver.advance(update);
       ++wakes_;
-      if (update.timedOut) timedOut_ = *update.timedOut == os::Deadline::Idle ? "idle" : "total";
+      if (const auto& expiry = update.timedOut) {
+        timedOut_ = expiry->deadline == os::Deadline::Idle ? "idle" : "total";
+        if (expiry->newTimeout) timedOut_ += " of " + std::to_string(expiry->newTimeout->count());
+      }
       if (stopAt_ < 0 && driver.isStopping()) stopAt_ = began;
       end_ = update.end;
       if (!end_)
@@ -208,7 +145,7 @@ class Run {
 
   // Until then, an exit, an order or, for a keeper, word of output. A busy machine adds to that.
   void sleep(LifeDriver& driver, long until) {
-    if (!orders_.empty()) until = std::min(until, orders_.front().first);
+    if (!orders_.empty()) until = std::min(until, orders_.front().at);
     bool hasRead = false;
     do {
       world.pass(1000 - world.us % 1000);
@@ -228,10 +165,10 @@ class Run {
 
   Tree tree_;
   policy::Terms terms_;
-  std::deque<std::pair<long, os::StopRequest>> orders_;
+  std::deque<Order> orders_;
   bool isCaptured_ = true, isHostsOwn_ = false;
   long lateness_ = 0, readerPause_ = 0, lastRead_ = -1, stopAt_ = -1, wakes_ = 0;
-  const char* timedOut_ = "";
+  std::string timedOut_;
   std::optional<os::StopReport> end_;
 };
 

@@ -81,8 +81,8 @@ struct World {
       if (target.killedAt < 0 && target.state == Process::Alive) target.killedAt = now();
       if (!target.has('u')) die(target, "killed");
     } else if (signal == os::kHangUp) {
-      target.hungUpAt = now();
-      die(target, "hung up");
+      const bool isFirst = std::exchange(target.hungUpAt, now()) < 0;
+      if (!isFirst || !target.has('m')) die(target, "hung up");
     } else {
       target.asked.push_back(now());
       receive(target);

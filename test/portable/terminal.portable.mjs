@@ -69,12 +69,42 @@ test('a leader that prints as it ends is not stuck once its host is killed', {
   await until(() => !isAlive(leader));
 });
 
-test('a line can be typed', async (t) => {
-  const shout = 'process.stdin.on("data", (line) => console.log(String(line).toUpperCase()))';
-  const job = start(t, `${shout}; console.log('ready')`);
+for (const end of ['\r', '\n']) {
+  test(`a line can be typed, and ends at ${JSON.stringify(end)}`, async (t) => {
+    const shout = 'process.stdin.on("data", (line) => console.log(String(line).toUpperCase()))';
+    const job = start(t, `${shout}; console.log('ready')`);
+    await sees(job, 'ready');
+    await job.write(`typed${end}`);
+    await sees(job, 'TYPED');
+  });
+}
+
+test('with no input, nothing is typed that would answer a question', async () => {
+  const script = `process.stdin.on('data', () => process.exit(1)); setTimeout(process.exit, 500)`;
+  assert.equal((await run(node, [...flags, '-e', script], { terminal })).exitCode, 0);
+});
+
+test('the screen shows what was printed', async (t) => {
+  const job = start(t, "console.log('first'); console.log('second')");
+  await job.result;
+  assert.deepEqual((await job.screen()).lines.slice(0, 3), ['first', 'second', '']);
+});
+
+test("the leader's last line comes before its exit, although a leftover lives", async (t) => {
+  const leave = `child_process.spawn(process.execPath, ['-e', 'setInterval(() => {}, 1e6)'], { stdio: 'inherit', detached: true }).unref()`;
+  const job = start(t, `${leave}; console.log('last-line')`);
+  await job.exited;
+  assert.match(job.read().text, /last-line/);
+});
+
+test('a resize is ignored while a stopped tree closes', {
+  skip: wine && 'Wine cannot resize',
+}, async (t) => {
+  const job = start(t, "console.log('ready'); setInterval(() => {}, 1e6)");
   await sees(job, 'ready');
-  await job.write('typed\r');
-  await sees(job, 'TYPED');
+  const resizing = setInterval(() => job.resize(70, 20), 1);
+  t.after(() => clearInterval(resizing));
+  assert.deepEqual((await job.stop()).survivors, []);
 });
 
 test('Ctrl-C can be typed', {

@@ -6,6 +6,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { reaper, run } from 'procguard';
 import * as library from 'procguard/pty';
 import { expect, test } from 'vitest';
+import { parentOf } from '../gauntlet/inspect.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
 import { packageRoot } from '../helpers/application.mjs';
 import { isAlive, until, untilGone } from '../helpers/processes.mjs';
@@ -121,6 +122,28 @@ test.for(
   await shows('y');
   await end(pty);
   expect((await exited).signal).toBeGreaterThan(0);
+});
+
+test.for(['tree', 'group'])('nor is the report of a cap (%s)', async (containment, context) => {
+  const options = { resources: { cpuMs: 50 }, containment };
+  const session = openSession(
+    context,
+    library,
+    sh('while :; do echo; done & while :; do :; done'),
+    options,
+  );
+  const { pty } = session;
+  pty.pause();
+  pty.onData(() => pty.pause());
+  expect(await pty.ended).toMatchObject({ exceeded: 'cpuMs' });
+  expect((await session.exited).signal).toBe(9);
+});
+
+test('nor that of a killed keeper', async (context) => {
+  const { pty, exited } = openSession(context, library, ['cat', []]);
+  pty.pause();
+  process.kill(parentOf(pty.pid), 'SIGKILL');
+  expect((await exited).signal).toBe(9);
 });
 
 test('uid and gid own the command and its terminal', async (context) => {

@@ -1,6 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { Slot } from '../../binding/index.js';
+import { type NativeTreeEvent, Slot } from '../../binding/index.js';
 import type { TreeListener } from '../../guard/index.js';
 import { clearTimeout, now, setTimeout } from '../../runtime/index.js';
 import type { Launch } from '../plan.js';
@@ -13,6 +13,7 @@ export class PlainPipes {
   readonly #outputs: Socket[] = [];
   #total: NodeJS.Timeout | undefined;
   #idle: NodeJS.Timeout | undefined;
+  #deadlinesHaveEnded = false;
   #muted = false;
 
   constructor(child: ChildProcess, { slots, deadlines }: Launch, emit: TreeListener) {
@@ -22,14 +23,18 @@ export class PlainPipes {
     if (slots[1] === Slot.captured) this.#capture(child.stdout as Socket | undefined, 1);
     if (slots[2] === Slot.captured) this.#capture(child.stderr as Socket | undefined, 2);
     if (slots[2] === Slot.sameAsStdout) this.#capture(child.stderr as Socket | undefined, 1);
-    if (deadlines?.timeout)
-      this.#total = setTimeout(
-        () => this.#expire('timeout'),
-        Math.min(deadlines.timeout, 2 ** 31 - 1),
-      ).unref();
+    if (deadlines?.timeout) this.#startTotal(deadlines.timeout);
     if (deadlines?.idleTimeout)
-      this.#idle = setTimeout(() => this.#expire('idle-timeout'), deadlines.idleTimeout);
+      this.#idle = setTimeout(
+        () => this.#expire({ timedOut: 'idle-timeout' }),
+        deadlines.idleTimeout,
+      );
     if (deadlines?.endWithLeader) child.once('exit', () => this.#cancelDeadlines());
+  }
+
+  setTimeout(ms: number | undefined): void {
+    clearTimeout(this.#total);
+    if (ms && !this.#deadlinesHaveEnded) this.#startTotal(ms, { newTimeout: ms });
   }
 
   write(bytes: Uint8Array): void {
@@ -52,12 +57,18 @@ export class PlainPipes {
     });
   }
 
-  #expire(timedOut: 'timeout' | 'idle-timeout'): void {
+  #startTotal(ms: number, details?: NativeTreeEvent): void {
+    const expire = () => this.#expire({ timedOut: 'timeout', ...details });
+    this.#total = setTimeout(expire, Math.min(ms, 2 ** 31 - 1)).unref();
+  }
+
+  #expire(event: NativeTreeEvent): void {
     this.#cancelDeadlines();
-    this.#emit({ timedOut });
+    this.#emit(event);
   }
 
   #cancelDeadlines(): void {
+    this.#deadlinesHaveEnded = true;
     clearTimeout(this.#total);
     clearTimeout(this.#idle);
     this.#idle = undefined;

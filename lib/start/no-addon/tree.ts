@@ -57,6 +57,10 @@ export class PlainTree extends UnsupportedOperations implements TreeDriver, Endi
     });
   }
 
+  setTimeout(ms: number | undefined): void {
+    if (!this.#over && this.#killDue === Number.POSITIVE_INFINITY) this.#pipes.setTimeout(ms);
+  }
+
   stop(request: NativeStop): void {
     if (this.#over) return;
     const { settings, command } = this.#plan;

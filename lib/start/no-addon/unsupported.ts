@@ -21,7 +21,11 @@ export class UnsupportedOperations {
     throw unsupported('usage()');
   }
 
-  awaitsInput(): never {
+  answer(): never {
+    throw unsupported('A pseudo-terminal');
+  }
+
+  inputWaiter(): never {
     throw unsupported('Waiting for a prompt');
   }
 
@@ -30,6 +34,10 @@ export class UnsupportedOperations {
   }
 
   resize(): never {
+    throw unsupported('A pseudo-terminal');
+  }
+
+  terminalModes(): never {
     throw unsupported('A pseudo-terminal');
   }
 

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "keeper/posix/session.h"
 #include "keeper/posix/sleep.h"
 #include "keeper/posix/subreaper_holding.h"
 #include "keeper/posix/tracking_holding.h"
@@ -54,7 +55,7 @@ os::Result<os::Pid> launchCommand(const protocol::Start& request, const posix::B
       .placement = request.placement,
       // In the host's session we would keep its group from counting as orphaned, and Ctrl-Z would
       // then stop it with no shell to continue it.
-      .callerLeavesSession = request.placement != posix::Placement::OwnSession,
+      .callerLeavesSession = posix::sharesSession(request.placement),
       .takesTerminal = request.hasPseudoTerminal,
       .announceTo = protocol::kControlDescriptor,
       .announcement = protocol::kForkedPrefix,
@@ -76,6 +77,8 @@ std::unique_ptr<KeeperHolding> startCommand(protocol::Start& request,
                                             posix::ControlSocket& host, posix::TreeTerms& terms) {
   const bool hasOwnSession = request.placement == posix::Placement::OwnSession;
   const os::Pid bornInto = getsid(0);
+  if (request.placement == posix::Placement::Foreground)
+    leadSession(firstCommandDescriptor(request));
   std::optional<Trail> trail;
   if (!posix::becomeSubreaper()) {
     trail.emplace(request.command, request.placement, countInherited(request));
@@ -98,8 +101,8 @@ std::unique_ptr<KeeperHolding> startCommand(protocol::Start& request,
   terms.leader = leader.process;
   terms.leadersSession = hasOwnSession ? *pid : bornInto;
 
-  if (!trail) return std::make_unique<SubreaperHolding>(*pid, hasOwnSession);
-  return std::make_unique<TrackingHolding>(leader.process, std::move(*trail));
+  if (trail) return std::make_unique<TrackingHolding>(leader.process, std::move(*trail));
+  return std::make_unique<SubreaperHolding>(*pid, !posix::sharesSession(request.placement));
 }
 
 }  // namespace

@@ -41,7 +41,8 @@ Trail::Trail(os::Command& command, posix::Placement placement, int firstUnused)
       rules_{.followSessions = true, .sharedSession = getsid(0), .mark = makeMark()} {
   command.env.push_back(rules_.mark);
   if (placement == posix::Placement::CallersGroup) rules_.sharedGroup = getpgrp();
-  if (placement == posix::Placement::OwnGroup && isAloneWithSessionLeader()) {
+  if (placement == posix::Placement::Foreground ||
+      (placement == posix::Placement::OwnGroup && isAloneWithSessionLeader())) {
     rules_.pinnedSession = getsid(0);
   }
   // macOS hides the environment of its own programs, but not their descriptors.

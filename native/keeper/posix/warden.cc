@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "keeper/posix/session.h"
 #include "posix/kernel/process_queries.h"
 #include "posix/sys/liveness.h"
 
@@ -25,6 +26,7 @@ Warden::Warden(KeeperHolding& tree, posix::TreeTerms terms, posix::ControlSocket
     : tree_(tree),
       host_(host),
       parent_(request.parent),
+      leadsSession_(request.placement == posix::Placement::Foreground),
       owner_(request.owner),
       inherited_(std::move(inherited)),
       life_(tree, withOutputs(std::move(terms))) {
@@ -36,12 +38,14 @@ void Warden::run(const Sleeper& sleeper) {
   for (;;) {
     watchHost();
     watchTree();
-    if (isDone()) return;
+    if (isDone()) break;
     std::vector<int> readable =
         !connected_ && hostGone_ ? inherited_.outputs.drain() : std::vector<int>();
     readable.insert(readable.end(), {ownerExit_.get(), tree_.lookTrigger()});
     sleeper.sleep(connected_ ? &host_ : nullptr, readable, nextWake());
   }
+  // A released leader that still runs is losing its terminal with the host, and is owed a hang-up.
+  if (leadsSession_ && life_.hasExited()) takeBackForeground();
 }
 
 posix::TreeTerms Warden::withOutputs(posix::TreeTerms terms) {
@@ -61,6 +65,8 @@ void Warden::obey(const protocol::Message& message) {
     life_.stop(*stop);
   } else if (std::holds_alternative<protocol::Release>(message)) {
     life_.release();
+  } else if (const auto* timeout = std::get_if<protocol::Timeout>(&message)) {
+    life_.setTimeout(timeout->length);
   } else if (std::holds_alternative<protocol::Detach>(message)) {
     detached_ = owner_.has_value();
   } else if (std::holds_alternative<protocol::Output>(message)) {
@@ -105,14 +111,19 @@ void Warden::watchHost() {
 
 void Warden::watchTree() {
   protocol::Update message{life_.advance()};
-  // Writers that run on with nobody to read must meet a closed pipe, as they would without us.
-  if (life_.isOver() || (!connected_ && !hostGone_)) inherited_.outputs.closeAll();
+  if (mustCloseOutputs()) inherited_.outputs.closeAll();
   if (life_.isOver()) inherited_.backstop.disarm();
   if (!connected_ || message.update.isEmpty()) return;
   if (message.update.exit && !life_.isOver() && !life_.wasStopped()) {
     message.leftovers = toMembers(tree_.members().list());
   }
   host_.send(std::move(message));
+}
+
+// Writers that run on with nobody to read must meet a closed pipe, as they would without us. The
+// master of our own terminal stays open until we have taken back the foreground.
+bool Warden::mustCloseOutputs() const {
+  return !leadsSession_ && (life_.isOver() || (!connected_ && !hostGone_));
 }
 
 bool Warden::isDone() const {

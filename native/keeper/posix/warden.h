@@ -28,12 +28,14 @@ class Warden {
   posix::protocol::Answer answer(const posix::protocol::Question& question);
   void watchHost();
   void watchTree();
+  bool mustCloseOutputs() const;
   bool isDone() const;
   std::optional<os::Milliseconds> nextWake();
 
   KeeperHolding& tree_;
   posix::ControlSocket& host_;
   const os::Pid parent_;
+  const bool leadsSession_;
   const std::optional<os::ProcessRef> owner_;
   posix::Descriptor ownerExit_;
   Inheritance inherited_;

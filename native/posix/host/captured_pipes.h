@@ -1,13 +1,14 @@
 // The pipes, or the pseudo-terminal, that the event thread serves for a tree.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <list>
 #include <mutex>
 
 #include "os/tree.h"
 #include "os/tree_streams.h"
+#include "posix/host/keyboard.h"
+#include "posix/host/pipe_input.h"
 #include "posix/host/pipe_room.h"
 #include "posix/host/pseudo_terminal.h"
 
@@ -38,8 +39,10 @@ class CapturedPipes final : public os::TreeStreams,
   void writeInput(std::string bytes) override;
   void endInput() override;
   os::Status resize(os::TerminalSize size) override;
+  std::optional<TerminalModes> terminalModes() override;
   std::optional<os::Pid> foreground() override;
-  bool isAwaitedBy(const std::vector<os::ProcessRow>& members) override;
+  std::optional<os::InputWaiter> findWaiter(const std::vector<os::ProcessRow>& members) override;
+  void answer(const std::string& reply) override;
 
   // On the event thread: delivers all that has been written so far. After the `last` time, output
   // is read and dropped until its writers are gone, so that none of them meets SIGPIPE.
@@ -55,34 +58,23 @@ class CapturedPipes final : public os::TreeStreams,
     void close();
   };
 
+  UnderLock underLock();
   int master() const;
-  bool hasInputUnderWay() const;
   void watchOutputs();
   void read(Pipe& pipe, size_t ofTerminal);
-  void typeEndOfFile();
-  void repeatEndOfFileAfter(os::Milliseconds pause);
-  void watchInput();
-  void write();
-  bool writeQueued();
 
   std::mutex mutex_;
   std::shared_ptr<os::TreeSink> sink_;
   std::function<void()> announce_;
   std::list<Pipe> outputs_;
-  Pipe input_;
-  std::deque<std::string> unwritten_;
-  size_t written_ = 0;
-  bool inputHasFilled_ = false;
-  bool inputEnded_ = false;
-  bool inMidLine_ = false;
-  // Set once a terminal's input has ended.
-  std::unique_ptr<os::Subscription> endOfFileTimer_;
-  int endOfFileRepeats_ = 0;
-  // How many may still come, for keys that we typed and the user did not.
-  size_t endOfFileEchoes_ = 0;
-  // Held until the tree ends. Otherwise a command that closes its stdio would end the output, and
-  // could not come back through /dev/tty.
-  Descriptor slave_;
+  // A terminal has one even if it is not the input.
+  std::optional<Keyboard> keyboard_;
+  std::optional<PipeInput> inputPipe_;
+  // One of those two, or null.
+  ChildInput* input_ = nullptr;
+  // When output was last read, or input written.
+  Clock::time_point trafficAt_ = Clock::now();
+  WaiterSearch waiters_;
   std::list<PipeRoom> rooms_;
 };
 

@@ -121,6 +121,13 @@ os::Result<os::Usage> DirectTree::usage() {
   return life_.usage();
 }
 
+void DirectTree::setTimeout(Milliseconds timeout) {
+  const std::lock_guard lock(mutex_);
+  if (life_.isOver()) return;
+  life_.setTimeout(timeout);
+  schedule(Milliseconds(0));
+}
+
 void DirectTree::attend(bool owesInput) {
   const std::lock_guard lock(mutex_);
   if (!life_.isOver()) life_.attend(owesInput);

@@ -23,6 +23,7 @@ class DirectTree final : public HostedTree {
   bool signalMembers(int signal) override;
   os::Result<Rows> members() override;
   os::Result<os::Usage> usage() override;
+  void setTimeout(Milliseconds timeout) override;
   void attend(bool owesInput) override;
   void noteReading() override { hasUnnotedRead_ = true; }
 

@@ -6,6 +6,8 @@
 #include "posix/host/event_thread.h"
 #include "posix/kernel/pipe_size.h"
 #include "posix/kernel/standard_streams.h"
+#include "posix/kernel/terminal_quirks.h"
+#include "posix/sys/liveness.h"
 
 namespace procguard::posix {
 namespace {
@@ -91,6 +93,14 @@ os::Result<os::Usage> KeeperTree::usage() {
   return keeper_ ? keeper_->lastUsage() : lastUsage_;
 }
 
+void KeeperTree::setTimeout(Milliseconds timeout) {
+  const std::lock_guard lock(mutex_);
+  if (!isHeld() || watchdog_.expectsKill()) return;
+  tell(protocol::Timeout{timeout});
+  watchdog_.setTimeout(timeout);
+  watchKeeper();
+}
+
 void KeeperTree::attend(bool owesInput) {
   const std::lock_guard lock(mutex_);
   if (isHeld()) tell(protocol::Attend{owesInput});
@@ -157,7 +167,7 @@ void KeeperTree::receive() {
   // Whoever waits for an answer wakes once the lock is free.
   answered_.notify_all();
   while (auto update = keeper_->nextUpdate()) accept(std::move(*update));
-  if (keeper_->socket.isClosed()) onKeeperGone();
+  if (keeper_->socket.isClosed() && !awaitsKeepersExit()) onKeeperGone();
 }
 
 // What was read along with another message would never make the socket ready.
@@ -214,15 +224,28 @@ void KeeperTree::watchKeeper() {
   timer_ = pause ? os::after(*pause, locked(check)) : nullptr;
 }
 
+// macOS closes the socket of a session's leader, and then holds up its exit until the terminal's
+// output has been read. This is the thread that reads it, so it must not block in a wait.
+bool KeeperTree::awaitsKeepersExit() {
+  if (!keeper_->leadsSession() || peekExit(keeper_->pid)) return false;
+  if (!keeper_->socket.isAtEnd()) ::kill(keeper_->pid, SIGKILL);
+  pipes().forEachOutput(restartOutput);
+  pipes().flush(false);
+  socketWatch_ = os::after(exitLooks_.next(kKeeperRetry), locked([this] { receive(); }));
+  return true;
+}
+
 void KeeperTree::onKeeperGone() {
   socketWatch_.reset();
   leaderWatch_.reset();
   timer_.reset();
   std::optional<KeeperLink> gone = std::exchange(keeper_, std::nullopt);
   if (!gone) return;
+  const bool wasKilled = !ended_ && !released_;
+  if (wasKilled && gone->leadsSession()) gone->leads.addMembersOfSession();
   gone->finish();
   lastUsage_ = gone->lastUsage();
-  if (!ended_ && !released_) {
+  if (wasKilled) {
     rescue_ = std::make_unique<Rescue>(gone->leads, std::move(gone->backstop));
     return rescue();
   }

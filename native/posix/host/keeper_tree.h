@@ -23,6 +23,7 @@ class KeeperTree final : public HostedTree {
   bool signalMembers(int signal) override;
   os::Result<Rows> members() override;
   os::Result<os::Usage> usage() override;
+  void setTimeout(Milliseconds timeout) override;
   void attend(bool owesInput) override;
   void noteReading() override;
   void noteClosed(int slot) override;
@@ -39,6 +40,7 @@ class KeeperTree final : public HostedTree {
   void accept(os::TreeUpdate update);
   void watchLeader();
   void watchKeeper();
+  bool awaitsKeepersExit();
   void onKeeperGone();
   void rescue();
   void awaitExitWithoutKeeper();
@@ -55,6 +57,7 @@ class KeeperTree final : public HostedTree {
   os::TreeUpdate heldBack_;
   os::Usage lastUsage_;
   Clock::time_point nextOutputNotice_;
+  Backoff exitLooks_;
   std::unique_ptr<Rescue> rescue_;
   std::unique_ptr<os::Subscription> socketWatch_;
   std::unique_ptr<os::Subscription> leaderWatch_;

@@ -27,14 +27,25 @@ bool KeeperWatchdog::expectKill(const os::StopRequest& request) {
   return true;
 }
 
+void KeeperWatchdog::setTimeout(Milliseconds timeout) {
+  if (deadlinesHaveEnded_) return;
+  deadlines_.total = timeout;
+  totalCountsFrom_ = Clock::now();
+}
+
 void KeeperWatchdog::noteLeaderExit() {
   isLingering_ = stopsLeftovers_;
-  if (deadlines_.endWithLeader) deadlines_ = {};
+  if (deadlines_.endWithLeader) endDeadlines();
 }
 
 void KeeperWatchdog::noteSettled() {
   isLingering_ = false;
+  endDeadlines();
+}
+
+void KeeperWatchdog::endDeadlines() {
   deadlines_ = {};
+  deadlinesHaveEnded_ = true;
 }
 
 void KeeperWatchdog::check(KeeperLink& keeper) {
@@ -45,7 +56,7 @@ void KeeperWatchdog::check(KeeperLink& keeper) {
   if (verdict == Verdict::Replace) kill(keeper.pid, SIGKILL);
   if (verdict != Verdict::KillForIt) return;
   const auto members = descendantsOf(keeper);
-  Verdicts verdicts({keeper.leads.spare, keeper.leads.leader.pid, getsid(0)});
+  Verdicts verdicts({keeper.leads.spare, keeper.leads.leader.pid, keeper.leads.session});
   for (const os::ProcessRow& member : verdicts.sift(members ? *members : Rows())) {
     if (os::signalProcess(member.ref(), SIGKILL)) killed_.enrol(member);
   }
@@ -57,7 +68,7 @@ std::optional<Milliseconds> KeeperWatchdog::nextCheck() const {
   if (hasCaps_ || isLingering_) pause = kLongWakeInterval;
   if (deadlines_.idle.count() > 0) pause = sooner(pause, deadlines_.idle + kWakeInterval);
   if (deadlines_.total.count() > 0) {
-    pause = sooner(pause, timeUntil(startedAt_ + deadlines_.total) + kWakeInterval);
+    pause = sooner(pause, timeUntil(totalCountsFrom_ + deadlines_.total) + kWakeInterval);
   }
   return pause;
 }

@@ -14,6 +14,7 @@ class KeeperWatchdog {
   // A stop has begun. False if SIGKILL was already due by then.
   bool expectKill(const os::StopRequest& request);
   bool expectsKill() const { return overdue_.has_value(); }
+  void setTimeout(Milliseconds timeout);
   void noteLeaderExit();
   // Only those that are kept are left.
   void noteSettled();
@@ -27,8 +28,11 @@ class KeeperWatchdog {
   void addOwnKills(os::StopReport& report);
 
  private:
+  void endDeadlines();
+
   os::Deadlines deadlines_;
-  const Clock::time_point startedAt_ = Clock::now();
+  Clock::time_point totalCountsFrom_ = Clock::now();
+  bool deadlinesHaveEnded_ = false;
   const bool hasCaps_;
   const bool stopsLeftovers_;
   bool isLingering_ = false;

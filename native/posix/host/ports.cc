@@ -25,14 +25,14 @@ bool isGoneOrRefused(Error error) {
   return error.code == kNoSuchProcess || isRefusal(error);
 }
 
-// Those of the caller's network, and of any other that these processes are in.
+// Those that these processes may have. With no processes, those of the caller's network.
 Result<SocketsById> readSockets(const std::vector<ProcessRef>& processes, uint16_t port) {
+  const auto listed =
+      processes.empty() ? posix::listSockets() : posix::listSocketsAround(processes);
+  if (!listed) return listed.error();
   SocketsById sockets;
-  for (const auto& listed : {posix::listSockets(), posix::listSocketsAround(processes)}) {
-    if (!listed) return listed.error();
-    for (const Socket& socket : *listed) {
-      if (port == 0 || socket.endpoint.port == port) sockets.emplace(socket.id, socket);
-    }
+  for (const Socket& socket : *listed) {
+    if (port == 0 || socket.endpoint.port == port) sockets.emplace(socket.id, socket);
   }
   return sockets;
 }

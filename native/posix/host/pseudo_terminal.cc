@@ -1,13 +1,12 @@
 #include "posix/host/pseudo_terminal.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/ioctl.h>
-#include <termios.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
-
-#include "posix/kernel/terminal_quirks.h"
 
 namespace procguard::posix {
 namespace {
@@ -55,34 +54,23 @@ os::Status resizeTerminal(int master, os::TerminalSize size) {
   return os::Done{};
 }
 
-std::string endOfFileKeys(int master, bool inMidLine) {
+termios modesOf(int master) {
   termios modes{};
-  if (tcgetattr(master, &modes) != 0) return {};
-  // In the middle of a line, the first one only hands over what was typed.
-  const size_t presses = inMidLine && (modes.c_lflag & ICANON) != 0 ? 2 : 1;
-  std::string keys(presses, static_cast<char>(modes.c_cc[VEOF]));
-  return keys;
+  tcgetattr(master, &modes);
+  return modes;
 }
 
-size_t eraseEndOfFileEchoes(std::string& output, size_t most) {
-  const std::string_view echo = echoOfEndOfFile();
-  size_t erased = 0;
-  for (size_t at = 0; !echo.empty() && erased < most; ++erased) {
-    at = output.find(echo, at);
-    if (at == std::string::npos) break;
-    output.erase(at, echo.size());
-  }
-  return erased;
+// Unlike a count, poll sees an end-of-file key, and what Linux is still moving to the other end.
+bool isReadable(int descriptor) {
+  pollfd entry{.fd = descriptor, .events = POLLIN};
+  return poll(&entry, 1, 0) > 0 && (entry.revents & POLLIN) != 0;
 }
 
-bool readsByLines(int master) {
-  termios modes{};
-  return tcgetattr(master, &modes) == 0 && (modes.c_lflag & ICANON) != 0;
-}
-
-bool hidesTypedLine(int master) {
-  termios modes{};
-  return tcgetattr(master, &modes) == 0 && (modes.c_lflag & (ICANON | ECHO)) == ICANON;
+size_t unreadInputIn(int slave) {
+  const bool isAny = isReadable(slave);
+  int count = 0;
+  ioctl(slave, FIONREAD, &count);
+  return static_cast<size_t>(std::max(count, isAny ? 1 : 0));
 }
 
 }  // namespace procguard::posix

@@ -1,6 +1,8 @@
 // Making and driving a pseudo-terminal.
 #pragma once
 
+#include <termios.h>
+
 #include <string>
 
 #include "os/tree_streams.h"
@@ -19,16 +21,23 @@ struct PseudoTerminal {
 
 os::Status resizeTerminal(int master, os::TerminalSize size);
 
-// What to type so that a reader sees the end of its input.
-std::string endOfFileKeys(int master, bool inMidLine);
-
-// Takes out what the terminal showed for up to `most` such keys. Returns for how many.
-size_t eraseEndOfFileEchoes(std::string& output, size_t most);
+// All zero if they cannot be read.
+termios modesOf(int master);
 
 // Otherwise the program gets each key as it is typed.
-bool readsByLines(int master);
+inline bool readsLines(const termios& modes) {
+  return (modes.c_lflag & ICANON) != 0;
+}
 
 // Lines are read whole and not echoed, as only a password prompt asks.
-bool hidesTypedLine(int master);
+inline bool hidesTypedLine(const termios& modes) {
+  return readsLines(modes) && (modes.c_lflag & ECHO) == 0;
+}
+
+// For a pipe too.
+bool isReadable(int descriptor);
+
+// What a reader could have now, which an unfinished line is not. Not zero for an end-of-file key.
+size_t unreadInputIn(int slave);
 
 }  // namespace procguard::posix

@@ -32,13 +32,17 @@ void dismiss(KeeperLink keeper) {
   reapEventually(std::make_shared<KeeperLink>(std::move(keeper)));
 }
 
+Placement placementUnderKeeper(const os::TreeRequest& request) {
+  if (request.shareTerminal) return Placement::CallersGroup;
+  return request.keeperLeadsSession ? Placement::Foreground : Placement::OwnSession;
+}
+
 os::Result<os::StartedTree> startKept(const os::TreeRequest& request, StdioPlan& stdio,
                                       TreeSurroundings around, os::StartControl& control) {
-  protocol::Start start{
-      .command = request.command,
-      .policy = request.policy,
-      .placement = request.shareTerminal ? Placement::CallersGroup : Placement::OwnSession,
-      .hasPseudoTerminal = request.pseudoTerminal.has_value()};
+  protocol::Start start{.command = request.command,
+                        .policy = request.policy,
+                        .placement = placementUnderKeeper(request),
+                        .hasPseudoTerminal = request.pseudoTerminal.has_value()};
   KeeperParts parts{request.keeperPath, stdio.forChild(), around.pipes->outputDescriptors(),
                     &control};
   start.outputSlots.resize(parts.outputs.size());

@@ -18,14 +18,16 @@ struct Socket {
   uint32_t user = 0;
 };
 
-// Those of the caller's network, whoever has them.
+// Those of the caller's network, whoever has them. Here and below, one may come twice: the first
+// has the surer `user`.
 os::Result<std::vector<Socket>> listSockets();
 
-// Those of any other networks that these processes are in.
+// All that these processes may have, in whichever network, perhaps among others.
 os::Result<std::vector<Socket>> listSocketsAround(const std::vector<os::ProcessRef>& processes);
 
-// The ids of all that whoever has the pid has open, perhaps among those of other sockets. Fails
-// with kNoSuchProcess if nobody has it, and with EACCES or EPERM if the process cannot be read.
+// The ids of all that whoever has the pid has open, lowest descriptor first, perhaps among those of
+// other sockets. Fails with kNoSuchProcess if nobody has it, and with EACCES or EPERM if the
+// process cannot be read.
 os::Result<std::vector<uint64_t>> listSocketIdsOf(os::Pid pid);
 
 struct Listening {

@@ -107,6 +107,7 @@ void ExecPlan::announce() {
 
 void ExecPlan::takePlace() const {
   if (how_.placement == Placement::OwnSession && setsid() < 0) fail({errno});
+  if (how_.placement == Placement::Foreground && setpgid(0, 0) != 0) fail({errno});
   if (how_.placement == Placement::OwnGroup) {
     if (setpgid(0, 0) != 0) fail({errno});
     const Descriptor terminal(open("/dev/tty", O_RDWR | O_CLOEXEC));
@@ -140,8 +141,9 @@ void ExecPlan::arrangeDescriptors() {
 }
 
 void ExecPlan::takeTerminal() const {
+  const bool leadsSession = how_.placement == Placement::OwnSession;
   for (int stream = 0; stream < kStandardStreams; ++stream) {
-    if (ioctl(stream, TIOCSCTTY, 0) == 0) return;
+    if ((leadsSession ? ioctl(stream, TIOCSCTTY, 0) : tcsetpgrp(stream, getpid())) == 0) return;
   }
 }
 

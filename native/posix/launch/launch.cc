@@ -87,7 +87,7 @@ os::Result<os::Pid> launch(const os::Command& command, const LaunchOptions& how)
   const bool killed = breaker.finish();
   if (!failed && !killed) return child;
   // It may have got through just before.
-  if (killed && how.placement == Placement::OwnSession) kill(-*child, SIGKILL);
+  if (killed && !sharesSession(how.placement)) kill(-*child, SIGKILL);
   reap(*child);
   if (killed) return os::Error{os::kCancelled, os::kCancelStep};
   return os::Error{-failure.error, failure.inChdir ? os::kCwdStep : "execve"};

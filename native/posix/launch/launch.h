@@ -14,7 +14,14 @@ enum class Placement : uint8_t {
   CallersGroup,
   // In the caller's session, and in the foreground if that has a terminal.
   OwnGroup,
+  // The same in a session that the caller leads and stays in, as an interactive shell does.
+  Foreground,
 };
+
+// The session that the caller was started in is somebody else's, and the command is born into it.
+inline bool sharesSession(Placement placement) {
+  return placement == Placement::CallersGroup || placement == Placement::OwnGroup;
+}
 
 // In LaunchOptions::descriptors: /dev/null for 0 to 2, and nothing above.
 inline constexpr int kNoDescriptor = -1;
@@ -27,7 +34,8 @@ struct LaunchOptions {
   bool callerLeavesSession = false;
   // For the keeper: signals stay blocked and ignored, and unused descriptors stay closed.
   bool bare = false;
-  // The first terminal among its descriptors 0 to 2 becomes that of its new session.
+  // It takes the first terminal among its descriptors 0 to 2: for its new session, or else the
+  // foreground of that.
   bool takesTerminal = false;
   // If set, the child sends these bytes there, followed by its pid, before it executes anything.
   int announceTo = kNoDescriptor;

@@ -6,6 +6,8 @@
 #include <csignal>
 #include <utility>
 
+#include "posix/sys/liveness.h"
+
 namespace procguard::posix {
 namespace {
 
@@ -21,6 +23,17 @@ std::vector<os::ProcessRef> seedsOf(const Leads& leads) {
 
 }  // namespace
 
+// The keeper's death has hung up the foreground, so the leader may be gone, and lead to nobody.
+void Leads::addMembersOfSession() {
+  const auto table = withoutZombies(os::listProcesses(os::Detail::Marker));
+  // Only the keeper's zombie proves the id still the tree's. If SIGCHLD is ignored, there is none.
+  const auto status = peekExit(session);
+  if (!table || !status || !(status->code || status->signal)) return;
+  for (const os::ProcessRow& row : *table) {
+    if (row.sid == session) leftovers.push_back({row.ref(), row.name});
+  }
+}
+
 // Nothing would end the tree with the host any more, so it ends now.
 Rescue::Rescue(const Leads& leads, Backstop backstop)
     : leader_(leads.leader.pid),
@@ -29,7 +42,7 @@ Rescue::Rescue(const Leads& leads, Backstop backstop)
       backstop_(std::move(backstop)),
       members_(seedsOf(leads),
                {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}),
-      unspared_(members_, leads.spare, leads.leader, getsid(0)) {
+      unspared_(members_, leads.spare, leads.leader, leads.session) {
   driver_.stop({SIGKILL});
 }
 

@@ -12,10 +12,15 @@ namespace procguard::posix {
 // What a host knows of its keeper's tree.
 struct Leads {
   os::ProcessRef leader;
+  // The one that the leader was started in, unless it leads its own.
+  os::Pid session = 0;
   std::vector<os::Member> leftovers;
   // The environment entry by which the keeper knew members. Empty if it was a subreaper.
   std::string mark;
   os::Spare spare;
+
+  // For a keeper that led the session, and is dead but not yet reaped.
+  void addMembersOfSession();
 };
 
 // It owns no timer: call advance() at nextWake(), for as long as there is one.

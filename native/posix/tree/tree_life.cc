@@ -37,7 +37,7 @@ os::TreeUpdate TreeLife::advance() {
     driver_.stop({os::kKill});
     driver_.advance(update);
   }
-  if (terminal_ && wasStopped()) std::exchange(terminal_, nullptr)(restartOutput);
+  if (terminal_ && (wasStopped() || isOver())) std::exchange(terminal_, nullptr)(restartOutput);
   if (update.end) update.end->exceeded = exceeded_;
   if (update.settled || update.end) holding_.look();
   noticeExit(update);

@@ -33,6 +33,7 @@ class TreeLife {
   void stopPolitely() { stop(driver_.policy().stop); }
   // A stop that has begun goes on, and only those whom it keeps are released.
   void release() { isReleaseWanted_ = true; }
+  void setTimeout(Milliseconds timeout) { driver_.setTimeout(timeout); }
   // Apart from any stop, and not to those that are spared. False if there is nobody.
   bool signalMembers(int signal) { return !isOver() && !unspared_.signalAll({signal}).empty(); }
   // The leader was sent this apart from any stop.
@@ -62,7 +63,7 @@ class TreeLife {
   UnsparedMembers unspared_;
   LifeDriver driver_;
   Meter meter_;
-  // Until a stop has had the terminal's output go on.
+  // Until a stop, or the end, has had the terminal's output go on.
   ForEachOutput terminal_;
 
   bool hasExited_ = false;

@@ -78,7 +78,7 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
                     .bare = true,
                     .control = parts.control};
   // To share our terminal the command must be born in our session. The keeper leaves it afterwards.
-  if (request.placement != Placement::OwnSession) how.placement = Placement::CallersGroup;
+  if (sharesSession(request.placement)) how.placement = Placement::CallersGroup;
   const auto& [firstEnd, secondEnd] = backstop->ends();
   for (const auto& descriptors :
        {{ends->second.get(), firstEnd.get(), secondEnd.get()}, parts.outputs, parts.descriptors}) {
@@ -94,6 +94,7 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   const Milliseconds limit = total.count() > 0 ? std::clamp(total, shortest, longest) : longest;
 
   const os::Spare spare = request.policy.spare;
+  const bool leadsSession = request.placement == Placement::Foreground;
 
   // Sent first, so that the keeper finds it waiting.
   ControlSocket socket(std::move(ends->first));
@@ -102,6 +103,7 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   if (!pid) return isShortage(pid.error().code) ? pid.error() : keeperFailure(pid.error().code);
   KeeperLink link(*pid, std::move(socket), std::move(*backstop), limit);
   link.leads.spare = spare;
+  link.leads.session = leadsSession ? *pid : getsid(0);
   return link;
 }
 

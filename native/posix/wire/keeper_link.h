@@ -49,6 +49,8 @@ class KeeperLink {
   // The latest that the keeper has said.
   const os::Usage& lastUsage() const { return lastUsage_; }
   void wake() const;
+  // Whether it leads the session of the command's terminal.
+  bool leadsSession() const { return leads.session == pid; }
   // Reaps the keeper once its socket is closed. It closes that only by exiting.
   void finish() const;
 

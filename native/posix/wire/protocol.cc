@@ -25,6 +25,7 @@ auto fields(os::Usage& m) { return std::tie(m.cpuMs, m.peakMemoryBytes, m.memory
 auto fields(os::Excess& m) { return std::tie(m.cap, m.reached); }
 auto fields(os::Cut& m) { return std::tie(m.members, m.leftInputUnread); }
 auto fields(os::StopReport& m) { return std::tie(m.stopped, m.survivors, m.spared, m.kept, m.forced, m.unverified, m.exceeded, m.cut); }
+auto fields(os::Expiry& m) { return std::tie(m.deadline, m.newTimeout); }
 auto fields(os::TreeUpdate& m) { return std::tie(m.timedOut, m.exit, m.leaderWasStopped, m.settled, m.end, m.usage); }
 auto fields(os::Spare& m) { return std::tie(m.shared, m.daemons, m.programs, m.everyone); }
 auto fields(os::Caps& m) { return std::tie(m.memoryBytes, m.processes, m.cpuMs); }
@@ -41,6 +42,7 @@ auto fields(Attend& m) { return std::tie(m.owesInput); }
 auto fields(Question& m) { return std::tie(m.number, m.topic); }
 auto fields(Answer& m) { return std::tie(m.number, m.error, m.members, m.usage); }
 auto fields(Release&) { return std::tie(); }
+auto fields(Timeout& m) { return std::tie(m.length); }
 auto fields(Detach&) { return std::tie(); }
 auto fields(Forked& m) { return std::tie(m.pid); }
 auto fields(Started& m) { return std::tie(m.leader, m.mark); }

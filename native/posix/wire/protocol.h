@@ -13,7 +13,7 @@
 
 namespace procguard::posix::protocol {
 
-inline constexpr uint32_t kVersion = 4;
+inline constexpr uint32_t kVersion = 5;
 inline constexpr uint32_t kLargestFrame = 64U * 1024 * 1024;
 
 // The keeper's own descriptors. The read ends of outputs follow, and then the command's.
@@ -48,6 +48,10 @@ struct Signal {
   bool isSent = false;
 };
 struct Release {};
+// As Tree::setTimeout.
+struct Timeout {
+  os::Milliseconds length{0};
+};
 // The socket is about to close, and that does not end the tree. Only with an `owner`.
 struct Detach {};
 
@@ -99,7 +103,7 @@ struct Update {
 };
 
 using Message = std::variant<Forked, Start, Stop, Signal, Release, Detach, Output, Closed, Attend,
-                             Question, Answer, Started, Failed, Update>;
+                             Question, Answer, Started, Failed, Update, Timeout>;
 
 std::string encode(Message message);
 // The frame of a Forked, up to the pid.

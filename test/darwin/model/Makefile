@@ -3,6 +3,7 @@
 #   make -f test/darwin/model/Makefile OUT=<directory for PROCGUARD_BINARIES>
 model := test/darwin/model
 replaced := close dlsym fork getsid ioctl kill posix_spawn send sigaction waitid \
+  tcflush unlockpt write \
   $(addprefix posix_spawn_file_actions_,init adddup2 addopen)
 
 CXXFLAGS := -std=gnu++20 -fPIC -fvisibility=hidden -MMD -MP -Wall -Wno-subobject-linkage \

@@ -1,4 +1,5 @@
 // Calls that Linux has too, made to answer as XNU does. The linker routes them here.
+#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -37,6 +38,17 @@ bool hasLiveMember(int group) {
   return std::any_of(pids.begin(), pids.end(), [&](int pid) {
     return getpgid(pid) == group && !readTask(pid).value_or(Task{.exited = true}).exited;
   });
+}
+
+// A session's leader closes its descriptors, and then waits for its terminal's output to be read.
+// Linux shows only whether there is room, so writers get a moment to use that up.
+__attribute__((destructor)) void drainTerminalAtKeepersExit() {
+  const bool isKeeper = std::string_view(program_invocation_short_name) == "procguard-keeper";
+  if (!isKeeper || tcgetsid(STDIN_FILENO) != getpid()) return;
+  closefrom(STDIN_FILENO + 1);
+  poll(nullptr, 0, 50);
+  pollfd terminal{.fd = STDIN_FILENO, .events = POLLOUT};
+  poll(&terminal, 1, -1);
 }
 
 }  // namespace

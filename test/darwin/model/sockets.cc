@@ -5,6 +5,7 @@
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 
+#include <algorithm>
 #include <cstring>
 #include <fstream>
 
@@ -55,7 +56,13 @@ void appendRecord(std::string& list, const Record& record) {
   list.resize((list.size() + 7) / 8 * 8);
 }
 
-void appendSockets(std::string& list, const std::string& table) {
+struct Entry {
+  xinpcb_n internet;
+  uint32_t user = 0;
+  int state = 0;
+};
+
+void addEntries(std::vector<Entry>& entries, const std::string& table) {
   const bool isIpv6 = table.ends_with('6');
   std::ifstream file("/proc/self/net/" + table);
   for (std::string line; std::getline(file, line);) {
@@ -73,10 +80,35 @@ void appendSockets(std::string& list, const std::string& table) {
       internet.localAddress[isIpv6 ? word : 3] =
           std::stoul(std::string(&address[word * 8], 8), nullptr, 16);
     }
-    appendRecord(list, internet);
-    appendRecord(list, xsocket_n{.user = user});
-    appendRecord(list, xsockbuf_n{});
-    if (table.starts_with("tcp")) appendRecord(list, xtcpcb_n{.state = state == 10 ? 1 : 4});
+    entries.push_back({internet, user, state == 10 ? TSI_S_LISTEN : TSI_S_ESTABLISHED});
+  }
+}
+
+std::vector<Entry> entriesOf(const std::string& protocol) {
+  std::vector<Entry> entries;
+  addEntries(entries, protocol);
+  addEntries(entries, protocol + "6");
+  return entries;
+}
+
+bool isCallers(const Entry& entry) {
+  const std::string name = "socket:[" + std::to_string(entry.internet.generation) + "]";
+  return std::ranges::any_of(numbersIn("/proc/self/fd"), [&](int descriptor) {
+    return readLink("/proc/self/fd/" + std::to_string(descriptor)) == name;
+  });
+}
+
+// Linux's tables leave out a socket that is not bound.
+void describeEnds(const std::string& protocol, uint64_t inode, socket_info& info) {
+  auto& [ends, state] = info.soi_proto.pri_tcp;
+  ends.insi_gencnt = inode;
+  for (const Entry& entry : entriesOf(protocol)) {
+    if (entry.internet.generation != inode) continue;
+    ends.insi_fport = entry.internet.foreignPort;
+    ends.insi_lport = entry.internet.localPort;
+    ends.insi_vflag = entry.internet.versions;
+    std::memcpy(&ends.insi_laddr, entry.internet.localAddress, sizeof ends.insi_laddr);
+    state = entry.state;
   }
 }
 
@@ -87,8 +119,14 @@ int listSockets(const char* name, void* old, size_t* size) {
   std::string list;
   // A count that reads as the kind of a record.
   appendRecord(list, xinpgen{.count = 0x10});
-  appendSockets(list, protocol);
-  appendSockets(list, protocol + "6");
+  for (const Entry& entry : entriesOf(protocol)) {
+    // As macOS 27 answers a user other than root.
+    if (lacks("foreign-sockets") && !isCallers(entry)) continue;
+    appendRecord(list, entry.internet);
+    appendRecord(list, xsocket_n{.user = entry.user});
+    appendRecord(list, xsockbuf_n{});
+    if (protocol == "tcp") appendRecord(list, xtcpcb_n{.state = entry.state});
+  }
   appendRecord(list, xinpgen{.count = 0x1});
   if (old != nullptr && *size < list.size()) return failWith(ENOMEM, -1);
   *size = old == nullptr ? list.size() : list.copy(static_cast<char*>(old), *size);
@@ -115,11 +153,17 @@ int describeSocket(int pid, int descriptor, void* buffer, int size) {
     return failWith(EBADF, 0);
   }
   socket_info& info = static_cast<socket_fdinfo*>(buffer)->psi;
-  info = {0, SOCKINFO_GENERIC, {{file.st_ino}}};
-  if (std::string_view(protocol).starts_with("TCP"))
-    info = {IPPROTO_TCP, SOCKINFO_TCP, {{file.st_ino}}};
-  if (std::string_view(protocol).starts_with("UDP"))
-    info = {IPPROTO_UDP, SOCKINFO_IN, {{file.st_ino}}};
+  info = {};
+  if (std::string_view(protocol).starts_with("TCP")) {
+    info.soi_protocol = IPPROTO_TCP;
+    info.soi_kind = SOCKINFO_TCP;
+    describeEnds("tcp", file.st_ino, info);
+  }
+  if (std::string_view(protocol).starts_with("UDP")) {
+    info.soi_protocol = IPPROTO_UDP;
+    info.soi_kind = SOCKINFO_IN;
+    describeEnds("udp", file.st_ino, info);
+  }
   if (std::string_view(protocol).starts_with("UNIX")) info.soi_kind = SOCKINFO_UN;
   if (listens(pid, descriptor)) info.soi_options = SO_ACCEPTCONN;
   return size;
