@@ -48,7 +48,8 @@ void TreeChannel::started(const StartOutcome& outcome, bool announce) {
     waiting_.clear();
   }
   settled_ = true;
-  tellObservers(outcome);
+  for (const Observer& observer : observers_) observer(outcome);
+  tellObserversOfEnd();
   if (announce) events_.emplace_front(outcome);
   notifyAll();
 }
@@ -145,8 +146,8 @@ void TreeChannel::update(os::TreeUpdate update) {
   ended_ = ended_ || update.end;
   wasStopped_ = wasStopped_ || tellsOfStop(update);
   if (wasStopped_) setHeldBack(false);
-  if (update.end) tellObservers(os::TreeUpdate{.end = update.end, .usage = update.usage});
   push(std::move(update));
+  tellObserversOfEnd();
 }
 
 bool TreeChannel::output(int slot, std::string bytes) {
@@ -184,9 +185,16 @@ void TreeChannel::notifyAll() {
   for (size_t count = events_.size(); count > 0; --count) notify_();
 }
 
-void TreeChannel::tellObservers(const TreeEvent& event) {
-  for (const Observer& observer : observers_) observer(event);
-  if (ended_) observers_.clear();
+// A quick command can end before its start is known, and they must hear of that first.
+void TreeChannel::tellObserversOfEnd() {
+  if (!settled_ || !ended_) return;
+  for (const Observer& observer : std::exchange(observers_, {})) {
+    for (const TreeEvent& event : events_) {
+      const auto* update = std::get_if<os::TreeUpdate>(&event);
+      if (update != nullptr && update->end)
+        observer(os::TreeUpdate{.end = update->end, .usage = update->usage});
+    }
+  }
 }
 
 }  // namespace procguard::bind

@@ -66,7 +66,7 @@ class TreeChannel final : public os::TreeSink {
   void setHeldBack(bool held);
   void push(TreeEvent event);
   void notifyAll();
-  void tellObservers(const TreeEvent& event);
+  void tellObserversOfEnd();
 
   const bool wantsExit_;
   const size_t mostQueuedBytes_;
