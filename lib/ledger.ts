@@ -1,5 +1,8 @@
+export type { LastingJob } from './job/index.js';
 export {
   type EnsureResult,
+  type JobState,
+  type LastingJobOptions,
   type Launch,
   type Ledger,
   type LedgerOptions,

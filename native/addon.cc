@@ -10,6 +10,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   procguard::bind::installDirectories(env, exports);
   procguard::bind::installPorts(env, exports);
   procguard::bind::installProcesses(env, exports);
+  procguard::bind::installStewards(env, exports);
   procguard::bind::installStops(env, exports);
   procguard::bind::installTreeOperations(env, exports);
   procguard::bind::installReplaceProcess(env, exports);

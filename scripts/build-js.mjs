@@ -21,7 +21,7 @@ const entryPoints = {
 };
 // Each is a file of its own, which is required when it is first used.
 const lazyModules = {
-  'job/job': 'lazy-job',
+  'job/lazy': 'lazy-job',
   'plain/index': 'lazy-plain',
   'register/guard-all': 'lazy-register',
   'terminal/terminal': 'lazy-terminal',

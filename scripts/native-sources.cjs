@@ -11,7 +11,7 @@ const posix = readdirSync(join(native, 'posix')).map((role) => `posix/${role}`);
 const folders = {
   os: ['policy', 'common', ...(family === 'posix' ? posix : []), platform],
   addon: ['.', 'bind'],
-  keeper: [`keeper/${family}`],
+  keeper: ['keeper/steward', `keeper/${family}`],
 }[part];
 
 if (!folders || !['linux', 'darwin', 'win32'].includes(platform)) {

@@ -7,7 +7,7 @@ need_debian clang-tidy g++-mingw-w64-x86-64-posix
 # Most of the time goes into the standard headers, so each folder is checked as one file. Two files
 # of a folder therefore cannot give the same name to different things.
 make_scratch
-(($#)) || set -- bind posix linux keeper/posix darwin policy common win32 keeper/win32
+(($#)) || set -- bind posix linux keeper/posix keeper/steward darwin policy common win32 keeper/win32
 for folder in "$@"; do
   mapfile -t sources < <(find "native/$folder" -name '*.cc' -not -path '*/mingw/*' | sort)
   [[ $folder == darwin ]] && sources=(xnu.h "${sources[@]}")

@@ -49,6 +49,7 @@ class Pty extends GuardFace implements IPty {
   readonly #guard: TreeGuard;
   readonly #events: PtyEvents;
   #size: PtyPlan['size'];
+  #isReleased = false;
 
   constructor(plan: PtyPlan, guard: TreeGuard, events: PtyEvents) {
     super(guard);
@@ -97,7 +98,14 @@ class Pty extends GuardFace implements IPty {
     this.#events.listeners.removeAllListeners(name);
   }
 
+  override release(): void {
+    this.#isReleased ||= !this.#guard.isStopping;
+    super.release();
+  }
+
   get fd(): number {
+    // The master has gone to the relay, and its number may be somebody else's.
+    if (this.#isReleased) return -1;
     return (this.#driver && this.#events.started?.terminalMaster) ?? -1;
   }
 

@@ -2,6 +2,7 @@ import type { DirectoryBinding } from './directories.js';
 import type { PortBinding } from './ports.js';
 import type { ProcessBinding } from './processes.js';
 import type { ReplaceProcessBinding } from './replace-process.js';
+import type { StewardBinding } from './stewards.js';
 import type { StopBinding } from './stops.js';
 import type { TreeBinding } from './trees.js';
 
@@ -10,6 +11,7 @@ export interface Addon
     PortBinding,
     ProcessBinding,
     ReplaceProcessBinding,
+    StewardBinding,
     StopBinding,
     TreeBinding {
   /** Whether this thread's event loop stays alive for the addon's events. */

@@ -5,5 +5,6 @@ export type * from './ports.js';
 export * from './process-reads.js';
 export type * from './processes.js';
 export * from './rows.js';
+export type * from './stewards.js';
 export * from './trees.js';
 export * from './values.js';

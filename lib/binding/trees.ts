@@ -183,6 +183,9 @@ export interface TerminalModes {
   readsByLines: boolean;
 }
 
+/** The host's line to a relay. See native/os/tree_relay.h. */
+export type RelayLink = { readonly __brand: 'RelayLink' };
+
 /** Calls with the id of a tree that is over do nothing. Nothing here keeps the event loop alive. */
 export interface TreeBinding {
   listenToTrees(listener: (id: number, event: NativeTreeEvent) => void): void;
@@ -199,6 +202,18 @@ export interface TreeBinding {
   stopTree(id: number, stop: NativeStop): void;
   killTree(id: number): void;
   releaseTree(id: number): void;
+  /**
+   * Before a release. The log gets `unwritten`, the output of the events that are still on their
+   * way, and then all the rest. There is a link only if a relay has taken a log.
+   */
+  relayTreeOutput(
+    id: number,
+    keeperPath: string,
+    log: number | undefined,
+    unwritten: Uint8Array,
+  ): { link: RelayLink } | NativeFailure | undefined;
+  /** Whether the log has what was written before the first call. It never waits. */
+  catchUpRelay(link: RelayLink): boolean | NativeFailure;
   signalTree(id: number, signal: number, leaderOnly: boolean): boolean;
   listTree(id: number): NativeRows | NativeFailure;
   writeTreeInput(id: number, bytes: Uint8Array): void;

@@ -3,7 +3,9 @@ import {
   type Alarm,
   type ExitStatus,
   NativeTree,
+  type TreeEvent,
   type TreeGuard,
+  type TreeListener,
   toExitStatus,
   toStopReport,
   type Usage,
@@ -13,6 +15,7 @@ import { type ChildPlan, spawnError, start } from '../start/index.js';
 import { makeTerminal, type Terminal } from '../terminal/index.js';
 import { typingEnterForLineEnds } from './enter-keys.js';
 import { absorbLateErrors, Input, isStream } from './input.js';
+import { relayOutput } from './relay.js';
 import type { CapturePlan, CaptureSink, Ending, Interruption } from './types.js';
 
 /** Starts one command, pumps its input and output, and says once what became of it. */
@@ -27,6 +30,7 @@ export class Capture {
   #exit: ExitStatus | undefined;
   #end: NativeTreeEvent['end'];
   #usage: Usage | undefined;
+  #elapsedMs: number | undefined;
   #interruption: Interruption | undefined;
   #thrown: [unknown] | undefined;
   #ending: Ending | undefined;
@@ -54,6 +58,13 @@ export class Capture {
     const driver = this.guard?.driver;
     if (driver instanceof NativeTree) driver.blockUntil(() => this.#ending !== undefined, alarm);
     return this.#ending as Ending;
+  }
+
+  /** For a tree that somebody else starts, or has started. `hold` makes the guard over it. */
+  follow(hold: (listener: TreeListener) => TreeGuard): TreeGuard {
+    this.guard = hold((event) => this.#accept(event));
+    this.#serve(this.guard, 0);
+    return this.guard;
   }
 
   /** Resolves once the data is written, or with false if the command's stdin is closed. */
@@ -90,7 +101,7 @@ export class Capture {
 
   #begin(mode: StartMode): void {
     const plan = this.#plan;
-    const { signal, input, slots, deadlines } = plan;
+    const { signal, input, deadlines } = plan;
     absorbLateErrors(input);
     if (signal?.aborted) {
       this.#onAbort();
@@ -101,14 +112,26 @@ export class Capture {
     const fed = deadlines && idleTimeout > 0 && { deadlines: { ...deadlines, fedByHost: true } };
     const first = this.#launch(fed ? { ...plan, ...fed } : plan, mode);
     if (!this.guard) return;
-    this.guard.holdForResult();
-    signal?.addEventListener('abort', this.#onAbort);
-    if (this.guard.driver && (slots[0] === Slot.captured || slots[0] === Slot.terminal)) {
-      const isConsole = this.terminal && process.platform === 'win32';
-      this.#input = new Input(this.guard.driver, isConsole ? typingEnterForLineEnds() : undefined);
-      if (input !== undefined) this.#input.feed(input, idleTimeout, (error) => this.abort(error));
-    }
+    this.guard.beforeRelease = () => this.#relay();
+    this.#serve(this.guard, idleTimeout);
     this.guard.accept(first);
+  }
+
+  #relay(): void {
+    const driver = this.guard?.driver;
+    const hasTerminal = this.#plan.settings.pseudoTerminal !== undefined;
+    const captures = hasTerminal || this.#plan.slots.includes(Slot.captured, 1);
+    if (driver && captures) relayOutput(driver, hasTerminal, this.#sink.log);
+  }
+
+  #serve(guard: TreeGuard, idleTimeout: number): void {
+    const { signal, input, slots } = this.#plan;
+    guard.holdForResult();
+    signal?.addEventListener('abort', this.#onAbort);
+    if (!guard.driver || !(slots[0] === Slot.captured || slots[0] === Slot.terminal)) return;
+    const isConsole = this.terminal && process.platform === 'win32';
+    this.#input = new Input(guard.driver, isConsole ? typingEnterForLineEnds() : undefined);
+    if (input !== undefined) this.#input.feed(input, idleTimeout, (error) => this.abort(error));
   }
 
   #launch(plan: ChildPlan, mode: StartMode): NativeTreeEvent {
@@ -123,20 +146,24 @@ export class Capture {
     }
   }
 
-  #accept(event: NativeTreeEvent): void {
+  #accept(event: TreeEvent): void {
     if (this.#ending) return;
     const { output, timedOut, failed, exit, end } = event;
     if (output) {
       const bytes = Buffer.from(output.buffer, output.byteOffset, output.length);
       this.#shielded(() => {
-        const replies = this.terminal?.show(bytes);
+        if (event.isOld) this.terminal?.recall(bytes);
+        const replies = event.isOld ? undefined : this.terminal?.show(bytes);
         if (replies?.length) this.guard?.driver?.answer(replies);
         this.#sink.output(event.slot as number, bytes);
       });
     }
     if (event.inputOpen !== undefined) this.#input?.drained(event.inputOpen);
     if (event.outputEnded !== undefined) this.#openOutputs--;
+    if (event.resized) this.terminal?.resize(event.resized);
     if (timedOut) this.#interrupt(timedOut);
+    if (event.abortedBecause) this.#interruptFromOutside(event.abortedBecause);
+    this.#elapsedMs = event.elapsedMs ?? this.#elapsedMs;
     const wasCancelled = failed?.syscall === 'cancel';
     if (wasCancelled || exit?.stopped) this.#interrupt('aborted');
     if (exit) this.#exit = toExitStatus(exit);
@@ -161,6 +188,11 @@ export class Capture {
     this.#interruption ??= { by, reason, afterExit: this.#exit !== undefined };
   }
 
+  // Whatever the leader's status, the job did not run to its end.
+  #interruptFromOutside(reason: string): void {
+    this.#interruption ??= { by: 'aborted', reason, afterExit: false };
+  }
+
   #shielded(callBack: () => void): void {
     try {
       if (!this.#thrown) callBack();
@@ -181,7 +213,7 @@ export class Capture {
       report: toStopReport(this.#end),
       cut: this.#end?.cut,
       usage: this.#usage,
-      durationMs: now() - this.#startedAt,
+      durationMs: this.#elapsedMs ?? now() - this.#startedAt,
       thrown: this.#thrown,
     };
     this.#plan.signal?.removeEventListener('abort', this.#onAbort);

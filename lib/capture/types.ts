@@ -1,6 +1,6 @@
 import type { Readable } from 'node:stream';
-import type { Cut, NativeTreeEvent } from '../binding/index.js';
-import type { ExitStatus, TreeGuard, Usage } from '../guard/index.js';
+import type { Cut } from '../binding/index.js';
+import type { ExitStatus, TreeEvent, TreeGuard, Usage } from '../guard/index.js';
 import type { StopReport } from '../signal/index.js';
 import type { ChildPlan } from '../start/index.js';
 
@@ -15,13 +15,22 @@ export interface CapturePlan extends ChildPlan {
   until: 'exit' | 'close' | 'end';
 }
 
+/** A file of the output, which a relay goes on with after a release. */
+export interface RelayedLog {
+  /** Undefined if it takes no more. */
+  rest(): { descriptor: number; unwritten: Uint8Array } | undefined;
+  /** The relay has that. `catchUp` says whether it has logged all so far, or why it could not. */
+  leaveTo(catchUp: () => boolean | Error): void;
+}
+
 export interface CaptureSink {
+  readonly log?: RelayedLog | undefined;
   /** The bytes are valid only during the call. If it throws, the command is aborted. */
   output(slot: number, bytes: Buffer): void;
   /** No more output comes. It may throw too. */
   flush?(): void;
   /** Sees each event, after `output` and before `settled`. */
-  event?(event: NativeTreeEvent): void;
+  event?(event: TreeEvent): void;
   settled?(ending: Ending): void;
 }
 

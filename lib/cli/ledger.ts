@@ -1,15 +1,17 @@
+import { quoted } from '../errors/index.js';
 import {
   hasEnded,
+  type JobState,
   type LedgerOptions,
   type LedgerProblem,
   type LedgerRecord,
   openLedger,
 } from '../ledger/index.js';
 import type { StopOrder } from '../signal/index.js';
-import { type Outcome, sentence, table } from './output.js';
+import { complain, type Outcome, sentence, table } from './output.js';
 import { stopOutcome } from './stop.js';
 
-interface Flags {
+export interface LedgerFlags {
   app?: string;
   dir?: string;
   owner?: string;
@@ -19,15 +21,15 @@ interface Flags {
   stopOrder?: StopOrder;
 }
 
-export async function listRecords(flags: Flags): Promise<Outcome> {
+export async function listRecords(flags: LedgerFlags): Promise<Outcome> {
   const { ledger, problems } = open(flags);
   const records = await ledger.list({ allOwners: flags.allOwners });
   const ownerColumn = (cell: string) => (flags.allOwners ? [cell] : []);
-  const rows = records.map(({ owner, name, identity, status, command }) => [
+  const rows = records.map(({ owner, name, identity, status, job, command }) => [
     ...ownerColumn(owner),
     name,
     String(identity.pid),
-    status === 'same' ? 'running' : status,
+    job && status !== 'unknown' ? describeState(job) : status === 'same' ? 'running' : status,
     command.join(' '),
   ]);
   const heading = [...ownerColumn('OWNER'), 'NAME', 'PID', 'STATUS', 'COMMAND'];
@@ -39,12 +41,17 @@ export async function listRecords(flags: Flags): Promise<Outcome> {
   };
 }
 
-export async function stopRecords(name: string | undefined, flags: Flags): Promise<Outcome> {
+export async function stopRecords(name: string | undefined, flags: LedgerFlags): Promise<Outcome> {
   const { ledger, problems } = open(flags);
+  const isMeant = (record: LedgerRecord) => (name ?? record.name) === record.name;
+  // Through a ledger of its own, so that no problem is told twice.
+  const listJobs = async () =>
+    (await open(flags).ledger.list()).filter((one) => one.job && isMeant(one));
+  const jobs = await listJobs();
   let outcome: Outcome;
   if (flags.dryRun) {
     const records = (await ledger.list()).filter(
-      (record) => (name ?? record.name) === record.name && !hasEnded(record.status),
+      (record) => isMeant(record) && !hasEnded(record.status),
     );
     const stopped = records.filter(({ status }) => status === 'same').map(summary);
     const survivors = records.filter(({ status }) => status !== 'same').map(summary);
@@ -55,22 +62,36 @@ export async function stopRecords(name: string | undefined, flags: Flags): Promi
       await ledger.stop(name, { gracePeriod: flags.grace, stopOrder: flags.stopOrder }),
     );
   }
+  const staying = flags.dryRun
+    ? jobs.filter(({ status }) => status === 'unknown')
+    : await listJobs();
+  const removed = jobs.filter((job) => !staying.some((other) => other.name === job.name));
+  const lines = [
+    ...outcome.lines,
+    ...jobSentence(flags.dryRun ? 'Would remove' : 'Removed', removed),
+  ];
+  const nothing = name === undefined ? 'Nothing' : `Nothing named ${quoted(name)}`;
   return {
     data: outcome.data,
-    lines: outcome.lines.length > 0 ? outcome.lines : [`Nothing to stop for ${ledger.owner}.`],
+    lines: lines.length > 0 ? lines : [`${nothing} to stop for ${ledger.owner}.`],
     complaints: [...(outcome.complaints ?? []), ...problems.map(describe)],
     failed: outcome.failed || problems.length > 0,
   };
 }
 
-export async function pruneRecords(flags: Flags): Promise<Outcome> {
+export async function pruneRecords(flags: LedgerFlags): Promise<Outcome> {
   const { dryRun } = flags;
   const report = await open(flags).ledger.prune({ dryRun });
   const { dropped, stopped, failures, problems } = report;
+  const drop = dryRun ? 'Would drop' : 'Dropped';
   return {
     data: report,
     lines: [
-      ...sentence(dryRun ? 'Would drop' : 'Dropped', dropped.map(summary)),
+      ...sentence(drop, dropped.filter(({ options }) => !options).map(summary)),
+      ...jobSentence(
+        drop,
+        dropped.filter(({ options }) => options),
+      ),
       ...sentence(dryRun ? 'Would stop orphans' : 'Stopped orphans', stopped.map(summary)),
     ],
     complaints: [
@@ -81,7 +102,39 @@ export async function pruneRecords(flags: Flags): Promise<Outcome> {
   };
 }
 
-function open({ app, dir, owner = process.cwd() }: Flags) {
+/** A job comes before a record of the same name. */
+export async function findRecord(name: string, flags: LedgerFlags) {
+  const { ledger, problems } = open(flags);
+  const named = (await ledger.list()).filter((record) => record.name === name);
+  const record = named.find(({ job }) => job) ?? named[0];
+  if (record) return { ledger, record };
+  problems.map(describe).forEach(complain);
+  throw new Error(`The owner ${quoted(ledger.owner)} has no job or record named ${quoted(name)}`);
+}
+
+function describeState({ state, leaseLeft, exitCode, signal }: JobState): string {
+  if (state === 'ended') {
+    if (signal) return `ended, ${signal}`;
+    return typeof exitCode === 'number' ? `ended, exit code ${exitCode}` : 'ended';
+  }
+  if (leaseLeft === undefined) return 'running, attached';
+  if (leaseLeft === Number.POSITIVE_INFINITY) return 'running, endless lease';
+  return `running, lease ${formatSeconds(Math.ceil(leaseLeft / 1000))}`;
+}
+
+function formatSeconds(total: number): string {
+  const parts = { h: Math.floor(total / 3600), m: Math.floor(total / 60) % 60, s: total % 60 };
+  const shown = Object.entries(parts).map(([unit, count]) => (count > 0 ? count + unit : ''));
+  return shown.join('') || '0s';
+}
+
+// The pid of a job that has ended means nothing any more.
+function jobSentence(verb: string, jobs: LedgerRecord[]): string[] {
+  const names = jobs.map(({ name }) => name).join(', ');
+  return jobs.length === 0 ? [] : [`${verb} jobs, with their output: ${names}.`];
+}
+
+function open({ app, dir, owner = process.cwd() }: LedgerFlags) {
   const problems: LedgerProblem[] = [];
   const onProblem = (problem: LedgerProblem) => void problems.push(problem);
   return { ledger: openLedger({ app, dir, owner, onProblem } as LedgerOptions), problems };

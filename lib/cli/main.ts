@@ -6,8 +6,10 @@ import { printable } from '../errors/index.js';
 import { reasonOf } from '../ledger/index.js';
 import { LEFTOVERS } from '../request/index.js';
 import { STOP_ORDERS } from '../signal/index.js';
+import { attach } from './attach.js';
 import { doctor } from './doctor.js';
 import { listRecords, pruneRecords, stopRecords } from './ledger.js';
+import { logs } from './logs.js';
 import { complain, type Outcome, present, write } from './output.js';
 import { ports } from './ports.js';
 import { runCommand } from './run.js';
@@ -144,19 +146,32 @@ reporting(
       command.error('error: give either a pid or --port');
   });
 
-const ledger = program.command('ledger').description('list, stop or prune recorded processes');
+const ledger = program
+  .command('ledger')
+  .description('list, watch, stop or prune recorded processes and jobs');
 onLedger(reporting(ledger, 'list', 'list the records', listRecords)).option(
   '--all-owners',
   'those of every owner',
 );
-onLedger(reporting(ledger, 'stop', "stop one recorded process, or all of an owner's", stopRecords))
+onLedger(ledger.command('logs'))
+  .description("print a job's output, or the log of a recorded process")
+  .argument('<name>', 'the job or record')
+  .option('-f, --follow', 'go on until it ends')
+  .action(logs);
+onLedger(ledger.command('attach'))
+  .description('put this terminal on a job, until it ends or Ctrl-] detaches')
+  .argument('<name>', 'the job')
+  .action(attach);
+onLedger(
+  reporting(ledger, 'stop', "stop one recorded process or job, or all of an owner's", stopRecords),
+)
   .argument('[name]', 'the record')
   .addOption(grace())
   .addOption(stopOrder())
   .addOption(dryRun());
-onLedger(reporting(ledger, 'prune', 'drop dead records, and stop orphans', pruneRecords)).addOption(
-  dryRun(),
-);
+onLedger(
+  reporting(ledger, 'prune', 'drop dead records and old jobs, and stop orphans', pruneRecords),
+).addOption(dryRun());
 
 reporting(program, 'doctor', 'say what is guaranteed here, and test it', doctor);
 

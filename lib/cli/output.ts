@@ -15,7 +15,7 @@ export type Line = string | { text: string; colour: keyof typeof COLOURS };
 
 const COLOURS = { red: 31, green: 32, yellow: 33 };
 
-/** Everything that is printed passes through here, so no name can carry an escape sequence out. */
+/** All but a job's output passes through here, so no name can carry an escape sequence out. */
 export function present({ data, lines, complaints = [], failed }: Outcome, json: boolean): void {
   process.exitCode = failed ? 1 : 0;
   const texts = json ? JSON.stringify(data, null, 2).split('\n').map(printable) : lines.map(render);
@@ -27,13 +27,22 @@ export function write(text: string): void {
   send(process.stdout, text);
 }
 
+/** Resolves once they are written, or with false if stdout takes no more. */
+export function writeBytes(bytes: Buffer): Promise<boolean> {
+  return new Promise((resolve) => send(process.stdout, bytes, (error) => resolve(!error)));
+}
+
 export function complain(message: string): void {
   send(process.stderr, `procguard: ${printable(message)}\n`);
 }
 
-function send(stream: NodeJS.WriteStream, text: string): void {
+function send(
+  stream: NodeJS.WriteStream,
+  data: string | Buffer,
+  done?: (error?: Error | null) => void,
+): void {
   if (!stream.listeners('error').includes(onWriteError)) stream.on('error', onWriteError);
-  stream.write(text);
+  stream.write(data, done);
 }
 
 /** A reader that has seen enough, such as `head`, is no failure. A full disk is one. */

@@ -18,6 +18,8 @@ export type ProcguardErrorCode =
   | 'ERR_PROCGUARD_LEDGER'
   /** Another process kept a ledger record locked for too long. */
   | 'ERR_PROCGUARD_BUSY'
+  /** A lasting job of that name is running another command. */
+  | 'ERR_PROCGUARD_CONFLICT'
   /** A daemon ended, or ran out of time, before it was ready. */
   | 'ERR_PROCGUARD_START_FAILED'
   /** A pid file cannot be read, or holds no pid. */

@@ -95,6 +95,14 @@ export class NativeTree implements TreeDriver {
     this.#addon.releaseTree(this.#id);
   }
 
+  relayOutput(
+    keeperPath: string,
+    log: number | undefined,
+    unwritten: Uint8Array,
+  ): ReturnType<Addon['relayTreeOutput']> {
+    return this.#addon.relayTreeOutput(this.#id, keeperPath, log, unwritten);
+  }
+
   signal(signal: number, leaderOnly: boolean): boolean {
     return this.#addon.signalTree(this.#id, signal, leaderOnly);
   }

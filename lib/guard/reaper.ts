@@ -8,7 +8,7 @@ import {
 } from '../signal/index.js';
 import type { Guard } from './guard.js';
 import { NativeTree } from './native-tree.js';
-import { liveGuards, publicFaces } from './registry.js';
+import { attachments, liveGuards, publicFaces } from './registry.js';
 import { TreeGuard } from './tree-guard.js';
 
 /** The guards that are armed now. On the main thread, those of every Worker are among them. */
@@ -20,14 +20,20 @@ export const reaper = {
   /** Stops them all at once, and reports on them together. */
   async stopAll(options?: StopOptions): Promise<StopReport> {
     checkStopOptions(options);
+    detachAll();
     return mergeReports(await Promise.all(allGuards().map((guard) => guard.stop(options))));
   },
 
   /** Sends SIGKILL to them all without waiting, so it can be called from an `'exit'` listener. */
   killAll(): void {
+    detachAll();
     for (const guard of allGuards()) guard.kill();
   },
 };
+
+function detachAll(): void {
+  for (const attachment of attachments) attachment.detach();
+}
 
 function allGuards(): (Guard & { kill(): void })[] {
   const binding = tryAddon();

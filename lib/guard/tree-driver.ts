@@ -1,14 +1,33 @@
 import type {
   InputWaiter,
+  NativeFailure,
   NativeStop,
   NativeTreeEvent,
   TerminalModes,
+  TerminalSize,
   WindowSize,
 } from '../binding/index.js';
 import type { ListeningPort, ProcessInfo } from '../snapshot/index.js';
 import type { Usage } from './guard.js';
 
-export type TreeListener = (event: NativeTreeEvent) => void;
+/** With what is told only of a tree that a steward holds. */
+export interface TreeEvent extends NativeTreeEvent {
+  /** With `output`: its queries have been answered, or it is too late for that. */
+  isOld?: boolean;
+  /** Output that is no longer there to be told. */
+  missedBytes?: number;
+  /** By any host. */
+  resized?: TerminalSize;
+  /** The tree is being stopped, or is lost, through no doing of a host's. */
+  abortedBecause?: string;
+  logFailed?: NativeFailure;
+  /** Since the start. */
+  elapsedMs?: number;
+  /** Nothing more is told, unless this host stops the tree. */
+  detached?: true;
+}
+
+export type TreeListener = (event: TreeEvent) => void;
 
 /** The mechanism under a guard. native/os/tree.h states what each call promises. */
 export interface TreeDriver {

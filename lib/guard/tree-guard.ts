@@ -19,6 +19,8 @@ export interface GuardTerms {
   containment: Containment;
   /** The leader is our child: its exit will be reported, and keeps the event loop alive. */
   ownsLeader: boolean;
+  /** It does not end with the host, so the reaper does not stop it. */
+  isLasting?: boolean;
 }
 
 export function toStopReport(end: NativeTreeEvent['end']): StopReport {
@@ -30,6 +32,8 @@ export function toStopReport(end: NativeTreeEvent['end']): StopReport {
 /** The one implementation of `Guard`. What it has beyond that is for the library's own use. */
 export class TreeGuard implements Guard {
   readonly label: string | undefined;
+  /** Runs first, since the output of a tree that has been let go is dropped. */
+  beforeRelease: (() => void) | undefined;
   readonly #driver: TreeDriver | undefined;
   readonly #listener: TreeListener | undefined;
   readonly #ended: Promise<StopReport>;
@@ -59,7 +63,7 @@ export class TreeGuard implements Guard {
     this.#ended = new Promise((resolve) => {
       this.#resolveEnded = resolve;
     });
-    liveGuards.add(this);
+    if (!terms.isLasting) liveGuards.add(this);
     if (driver) driver.listener = (event) => this.accept(event);
     else this.#end(emptyReport());
     this.#updateHold();
@@ -151,6 +155,7 @@ export class TreeGuard implements Guard {
     if (this.#state !== 'armed') return;
     this.#state = 'released';
     liveGuards.delete(this);
+    this.beforeRelease?.();
     this.#driver?.release();
     this.#wantEnd('always');
   }

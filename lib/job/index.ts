@@ -9,7 +9,10 @@ export type * from './types.js';
 export function startJob(file: string, args?: readonly string[], options?: JobOptions): Job;
 export function startJob(file: string, options: JobOptions): Job;
 export function startJob(file: string, args?: unknown, options?: unknown): Job {
-  // The rest of this folder is a bundle of its own, which most programs never load.
-  const { createJob } = require('./job.js') as typeof import('./job.js');
-  return createJob(file, args, options);
+  return loadJobs().createJob(file, args, options);
+}
+
+/** The rest of this folder is a bundle of its own, which most programs never load. */
+export function loadJobs(): typeof import('./lazy.js') {
+  return require('./lazy.js');
 }

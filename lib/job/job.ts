@@ -1,16 +1,16 @@
+import { tryAddon } from '../binding/index.js';
 import { Capture, checkData } from '../capture/index.js';
-import { checkMilliseconds, checkString, invalidValue, ProcguardError } from '../errors/index.js';
+import { checkMilliseconds, ProcguardError } from '../errors/index.js';
 import { type ExitStatus, GuardFace, type TreeGuard } from '../guard/index.js';
 import { marker } from '../output/index.js';
 import { checkCells } from '../request/index.js';
-import { planRun, type RunFace, type RunOptions, splitRunArguments } from '../run/index.js';
 import { guardOver } from '../start/index.js';
 import type { Terminal } from '../terminal/index.js';
+import { planJob } from './plan.js';
 import { Recorder } from './recorder.js';
 import type {
   Job,
   JobConditions,
-  JobOptions,
   JobReadOptions,
   JobResult,
   JobScreen,
@@ -19,34 +19,14 @@ import type {
 } from './types.js';
 import { waitFor } from './wait.js';
 
-const JOB: RunFace = {
-  name: 'startJob()',
-  leftovers: 'keep',
-  makesTerminals: true,
-  keepsInputOpen: true,
-};
-
-const NOT_FOR_JOBS = {
-  input: 'call write()',
-  check: 'look at result.ok',
-  truncation: 'the newest output is kept',
-} as const;
-
-export function createJob(file: string, second: unknown, third: unknown): Job {
-  const { args, options } = splitRunArguments<JobOptions & RunOptions>(file, second, third);
-  for (const [name, instead] of Object.entries(NOT_FOR_JOBS)) {
-    const value = options[name as keyof typeof NOT_FOR_JOBS];
-    if (value !== undefined)
-      throw invalidValue(`options.${name}`, `is not for a job: ${instead}`, value);
-  }
-  if (options.log !== undefined) checkString('options.log', options.log);
-  // A stderr that was sent elsewhere stays there.
-  options.mergeOutput ??= options.stdio === undefined || areBothPiped(options.stdio);
-  options.truncation = 'mark';
-  const plan = planRun(file, args, options, JOB);
-  const recorder = new Recorder(plan, options.log);
-  const deadlines = plan.deadlines && { ...plan.deadlines, endWithLeader: false };
-  const capture = new Capture({ ...plan, deadlines, until: 'end' }, recorder);
+export function createJob(file: string, args: unknown, options: unknown): Job {
+  const plan = planJob(file, args, options);
+  const recorder = new Recorder(plan, plan.options.log);
+  // The log can go to the leftovers' relay only from here, where it is known how much of it is written.
+  const releasesHere =
+    plan.settings.leftovers === 'release' && recorder.log && !(tryAddon() instanceof Error);
+  const settings = releasesHere ? { ...plan.settings, leftovers: 'keep' as const } : plan.settings;
+  const capture = new Capture({ ...plan, settings }, recorder);
   try {
     capture.start('foreground');
   } catch (misuse) {
@@ -55,15 +35,11 @@ export function createJob(file: string, second: unknown, third: unknown): Job {
   }
   const guard = capture.guard ?? guardOver(undefined, plan.settings);
   recorder.follow(guard);
+  if (releasesHere) recorder.watchers.add(() => recorder.progress.exited && guard.release());
   return new RunningJob(capture, guard, recorder);
 }
 
-function areBothPiped(stdio: NonNullable<JobOptions['stdio']>): boolean {
-  const entries = Array.isArray(stdio) ? [stdio[1], stdio[2]] : [stdio];
-  return entries.every((entry) => (entry ?? 'pipe') === 'pipe' || entry === 'overlapped');
-}
-
-class RunningJob extends GuardFace implements Job {
+export class RunningJob extends GuardFace implements Job {
   readonly pid: number | undefined;
   readonly exited: Promise<ExitStatus>;
   readonly result: Promise<JobResult>;

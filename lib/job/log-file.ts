@@ -34,11 +34,17 @@ export class LogFile {
     }
   }
 
+  /** Undefined if a named pipe still has no reader. */
+  descriptor(): number | undefined {
+    if (this.#descriptor === undefined) this.#open();
+    return this.#descriptor;
+  }
+
   /** Returns how many bytes there was room for. It never waits for a reader. */
   write(bytes: Uint8Array): number {
-    if (this.#descriptor === undefined) this.#open();
+    const descriptor = this.descriptor();
     try {
-      return this.#descriptor === undefined ? 0 : writeSync(this.#descriptor, bytes);
+      return descriptor === undefined ? 0 : writeSync(descriptor, bytes);
     } catch (error) {
       if (codeOf(error) === 'EAGAIN') return 0;
       throw error;

@@ -1,3 +1,4 @@
+import type { RelayedLog } from '../capture/index.js';
 import { ProcguardError } from '../errors/index.js';
 import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { LogFile } from './log-file.js';
@@ -16,7 +17,7 @@ const PATIENCE_AT_EXIT = 1000;
  * is a file: no queue grows behind a slow disk, and none is lost when the host exits. Only what a
  * pipe has no room for is queued.
  */
-export class Log {
+export class Log implements RelayedLog {
   /** Those with a queue. */
   static readonly #behind = new Set<Log>();
 
@@ -34,6 +35,8 @@ export class Log {
   /** The pauses since the reader last took something. Time in which the host was busy is not its fault. */
   #stalledFor = 0;
   #onEnd: (() => void) | undefined;
+  /** Until a relay that has taken over has answered. */
+  #catchUp: (() => boolean | Error) | undefined;
 
   constructor(path: string, holdOutput: (isHeld: boolean) => void, patience = PATIENCE) {
     this.#path = path;
@@ -42,7 +45,7 @@ export class Log {
     try {
       this.#file = new LogFile(path);
     } catch (cause) {
-      throw this.#failure('cannot be opened', cause);
+      throw logFailure(path, 'cannot be opened', cause);
     }
   }
 
@@ -62,6 +65,25 @@ export class Log {
   /** Calls back once all is written, or `error` says why not. */
   end(onEnd: () => void): void {
     this.#onEnd = onEnd;
+    this.#regulate();
+  }
+
+  rest(): ReturnType<RelayedLog['rest']> {
+    if (!this.#file) return undefined;
+    try {
+      const descriptor = this.#file.descriptor();
+      if (descriptor !== undefined) return { descriptor, unwritten: Buffer.concat(this.#queue) };
+      this.#fail(new Error('it had no reader when the job was released'));
+    } catch (cause) {
+      this.#fail(cause);
+    }
+    this.#regulate();
+    return undefined;
+  }
+
+  leaveTo(catchUp: () => boolean | Error): void {
+    this.#catchUp = catchUp;
+    this.close();
     this.#regulate();
   }
 
@@ -116,8 +138,21 @@ export class Log {
     clearTimeout(this.#retry);
     this.#retry = undefined;
     if (!this.#onEnd) return;
+    if (this.#awaitsRelay()) {
+      this.#pause = Math.min(this.#pause + 1, LONGEST_PAUSE);
+      this.#retry = setTimeout(() => this.#regulate(), this.#pause);
+      return;
+    }
     this.close();
     this.#onEnd();
+  }
+
+  #awaitsRelay(): boolean {
+    const answer = this.#catchUp?.();
+    if (answer === false) return true;
+    this.#catchUp = undefined;
+    if (answer instanceof Error) this.#fail(answer);
+    return false;
   }
 
   // Node can watch a descriptor for room only by taking it over.
@@ -145,13 +180,13 @@ export class Log {
 
   #fail(cause: unknown): void {
     if (this.error) return;
-    this.error = this.#failure('is incomplete', cause);
+    this.error = logFailure(this.#path, 'is incomplete', cause);
     process.emitWarning(this.error.message, { type: 'ProcguardWarning', code: 'PROCGUARD_LOG' });
     this.close();
   }
+}
 
-  #failure(problem: string, cause: unknown): ProcguardError {
-    const message = `The log ${JSON.stringify(this.#path)} ${problem}: ${(cause as Error).message}`;
-    return new ProcguardError('ERR_PROCGUARD_SYSTEM', message, { cause });
-  }
+export function logFailure(path: string, problem: string, cause: unknown): ProcguardError {
+  const message = `The log ${JSON.stringify(path)} ${problem}: ${(cause as Error).message}`;
+  return new ProcguardError('ERR_PROCGUARD_SYSTEM', message, { cause });
 }

@@ -1,16 +1,18 @@
-import { type NativeTreeEvent, tryAddon } from '../binding/index.js';
+import { tryAddon } from '../binding/index.js';
 import { type CaptureSink, type Ending, toBytes } from '../capture/index.js';
-import { type ExitStatus, type TreeGuard, toExitStatus } from '../guard/index.js';
+import { type ProcguardError, systemError } from '../errors/index.js';
+import { type ExitStatus, type TreeEvent, type TreeGuard, toExitStatus } from '../guard/index.js';
+import type { Outputs } from '../output/index.js';
 import { type RunPlan, toResult } from '../run/index.js';
 import { Dialogue } from './dialogue.js';
-import { Log } from './log.js';
+import { Log, logFailure } from './log.js';
 import { Transcript } from './transcript.js';
-import type { JobResult } from './types.js';
+import type { JobOptions, JobResult } from './types.js';
 
 /** Takes in a job's events. */
 export class Recorder implements CaptureSink {
   /** A released tree has ended before its leader exits. `settled` comes last. */
-  readonly progress = { exited: false, ended: false, settled: false };
+  readonly progress = { exited: false, ended: false, settled: false, detached: false };
   /** Each is called when `progress` has changed. */
   readonly watchers = new Set<() => void>();
   readonly transcript: Transcript;
@@ -21,6 +23,7 @@ export class Recorder implements CaptureSink {
   readonly result: Promise<JobResult>;
   pid: number | undefined;
   #guard: TreeGuard | undefined;
+  #logError: ProcguardError | undefined;
   #announceExit!: (status: ExitStatus) => void;
   #announceResult!: (result: JobResult) => void;
 
@@ -39,7 +42,7 @@ export class Recorder implements CaptureSink {
 
   /** No more output comes, and no input is taken. */
   get isOver(): boolean {
-    return this.progress.ended || this.progress.settled;
+    return this.progress.ended || this.progress.settled || this.progress.detached;
   }
 
   /** The end of the output as of the last write, or of its echo. */
@@ -67,7 +70,16 @@ export class Recorder implements CaptureSink {
     this.transcript.outputs.flush();
   }
 
-  event({ started, exit, end }: NativeTreeEvent): void {
+  event({ started, exit, end, missedBytes, resized, logFailed, detached }: TreeEvent): void {
+    if (missedBytes) this.transcript.skip(missedBytes);
+    if (resized) this.transcript.resize(resized);
+    if (logFailed)
+      this.#logError = logFailure(
+        (this.plan.options as JobOptions).log as string,
+        'is incomplete',
+        systemError(logFailed.errno, logFailed.syscall),
+      );
+    if (detached) this.#advance('detached');
     if (started) this.pid = started.pid;
     if (exit || end) this.dialogue.giveUpOnEcho();
     if (exit) this.#announceExit(toExitStatus(exit));
@@ -83,14 +95,18 @@ export class Recorder implements CaptureSink {
     this.#advance('settled');
   }
 
+  protected outputsForResult(): Outputs {
+    return this.transcript.outputs;
+  }
+
   #conclude(ending: Ending): void {
     // `result` never rejects, so an `onOutput` that threw is the reason of an abort.
     const interruption: Ending['interruption'] = ending.thrown
       ? { by: 'aborted', afterExit: false, reason: ending.thrown[0] }
       : ending.interruption;
-    const { outputs } = this.transcript;
+    const outputs = this.outputsForResult();
     const { guard: _, ...result } = toResult(this.plan, { ...ending, interruption }, outputs);
-    const logError = this.log?.error;
+    const logError = this.log?.error ?? this.#logError;
     this.#announceResult({ ...result, ...(logError && { logError }) } as JobResult);
   }
 

@@ -52,6 +52,12 @@ export class Transcript {
     return { text: shorten(text, maxLength ?? text.length), cursor: this.end, missedBytes };
   }
 
+  /** So many bytes will never come. */
+  skip(count: number): void {
+    this.outputs.flush();
+    for (const store of new Set([this.outputs.stdout, this.#both])) store.skip(count);
+  }
+
   /** Output from here on is for a terminal of this size. */
   resize(size: TerminalSize): void {
     this.#replay.resize(size);

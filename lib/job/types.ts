@@ -109,3 +109,13 @@ export interface Job extends Guard, AsyncIterable<string> {
   /** Resolves on the first condition that is met. It never stops the job. */
   waitFor(until: JobConditions): Promise<JobWait>;
 }
+
+/**
+ * A job that outlives its host for a lease. Disposal and the host's end only detach from it, and
+ * `release()` also lifts the lease.
+ */
+export interface LastingJob extends Job {
+  readonly action: 'started' | 'attached';
+  /** Lets go of the job, whose lease runs once no host is attached. */
+  detach(): void;
+}

@@ -77,10 +77,10 @@ class Wait {
   };
 
   readonly #review = (): void => {
-    const { exited, ended, settled } = this.#recorder.progress;
+    const { exited, ended, settled, detached } = this.#recorder.progress;
     const { exit } = this.#until;
     if (exit && exited) this.#meet({ met: 'exit' });
-    else if (settled || (ended && !exit)) this.#meet({ met: 'ended' });
+    else if (settled || detached || (ended && !exit)) this.#meet({ met: 'ended' });
   };
 
   readonly #onAbort = (): void => this.#fail(this.#until.signal?.reason);

@@ -2,10 +2,12 @@ import { resolve } from 'node:path';
 import { identify, type ProcessIdentity } from '../identity/index.js';
 import { wallClock } from '../runtime/index.js';
 import { isAmong, isOrphan, joinHolders } from './holders.js';
-import { checkLaunch, launchDaemon, READY_TIMEOUT } from './launch.js';
+import { launchDaemon, planDaemon } from './launch.js';
 import { thisMachine } from './machine.js';
+import { READY_TIMEOUT } from './readiness.js';
 import { unseenError } from './record.js';
-import { statusOf } from './status.js';
+import { statusIn } from './status.js';
+import { clearAway } from './stop.js';
 import {
   copyIdentity,
   copyRecordOptions,
@@ -16,23 +18,24 @@ import {
 import type { EnsureResult, Launch, LedgerRecord } from './types.js';
 
 export async function ensure(store: Store, name: string, launch: Launch): Promise<EnsureResult> {
-  checkLaunch(launch);
+  const plan = planDaemon(launch);
   const { tags, holders } = copyRecordOptions('launch', launch);
-  const seen = ifAlive(store, store.find(name).records[0]);
+  const seen = await ifAlive(store, store.find(name).records[0]);
   if (seen && attachedTo(seen, holders) === seen) return { action: 'attached', record: seen };
 
   const patience = LOCK_PATIENCE + (launch.readyTimeout ?? READY_TIMEOUT);
   return store.change(name, patience, async (slot) => {
-    const running = ifAlive(store, slot.read());
+    const earlier = slot.read();
+    const running = await ifAlive(store, earlier);
     if (running) {
       const record = attachedTo(running, holders);
       if (record !== running) await slot.write(record);
       return { action: 'attached', record };
     }
 
-    const cwd = resolve(launch.cwd ?? '.');
+    if (earlier) await clearAway(store, earlier);
     const log = launch.log === undefined ? store.prepareLog(name) : resolve(launch.log);
-    return launchDaemon({ ...launch, cwd, log }, async (identity) => {
+    return launchDaemon(store.dir, plan, { ...launch, log }, async (identity, keeper) => {
       const record: LedgerRecord = {
         name,
         owner: store.owner,
@@ -42,8 +45,9 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
         ...holderFields(joinHolders([], holders)),
         ...thisMachine(),
         recordedAt: new Date(wallClock()).toISOString(),
-        cwd,
+        cwd: plan.command.cwd as string,
         log,
+        keeper,
       };
       await slot.write(record);
       return { action: 'started', record };
@@ -51,9 +55,9 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
   });
 }
 
-function ifAlive(store: Store, record: LedgerRecord | undefined): LedgerRecord | undefined {
+async function ifAlive(store: Store, record: LedgerRecord | undefined) {
   if (!record) return undefined;
-  const status = statusOf(record);
+  const status = await statusIn(store, record);
   if (status !== 'unknown') return status === 'same' ? record : undefined;
   throw unseenError(store, record, 'another was not started');
 }

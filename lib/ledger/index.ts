@@ -1,9 +1,11 @@
 export { reasonOf } from './failures.js';
+export { stewardOf } from './held.js';
 export { isAmong } from './holders.js';
-export { checkStartOptions, launchDaemon } from './launch.js';
 export { openLedger } from './ledger.js';
 export { type PidFile, readPidFile } from './pid-file.js';
+export { checkStartOptions, startFailed, untilReady } from './readiness.js';
 export { acrossExec, hasEnded, statusOf } from './status.js';
+export { toTarget } from './stop.js';
 export { Stopper } from './stopper.js';
 export { copyStrings } from './store/index.js';
 export type * from './types.js';

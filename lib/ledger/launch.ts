@@ -1,108 +1,85 @@
-import { once } from 'node:events';
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import {
-  checkFunction,
-  checkMilliseconds,
-  checkObject,
-  checkString,
-  ProcguardError,
-  printable,
-  quoted,
-} from '../errors/index.js';
+import { resolve } from 'node:path';
+import { type NativeTreeEvent, Slot } from '../binding/index.js';
+import { checkObject, checkString, quoted } from '../errors/index.js';
+import { toExitStatus } from '../guard/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
 import { undecorated, wholeLines } from '../output/index.js';
-import { type GuardedChild, spawn } from '../spawn/index.js';
-import { ledgerError, reasonOf } from './failures.js';
-import { delay } from './pacing.js';
+import { warnOfIgnored } from '../request/index.js';
+import { planRun, type RunFace, type RunPlan } from '../run/index.js';
+import { spawnError } from '../start/index.js';
+import { ledgerError } from './failures.js';
+import { guardOf, type Held, withNewSteward } from './held.js';
+import { checkStartOptions, startFailed, untilReady } from './readiness.js';
 import { copyStrings } from './store/index.js';
 import type { Launch } from './types.js';
 
-export const READY_TIMEOUT = 30_000;
-const LONGEST_PAUSE = 100;
+const ENSURE: RunFace = { name: 'ensure()', leftovers: 'keep' };
 const QUOTED_LOG_BYTES = 1000;
+const STEWARDS_STDERR = 2;
 
-export function checkLaunch(launch: Launch): void {
+/** It has the directory and the environment of the call. */
+export function planDaemon(launch: Launch): RunPlan {
   checkObject('launch', launch);
   checkString('launch.file', launch.file);
-  copyStrings('launch.args', launch.args ?? []);
+  const args = copyStrings('launch.args', launch.args ?? []);
   if (launch.cwd !== undefined) checkString('launch.cwd', launch.cwd);
   if (launch.log !== undefined) checkString('launch.log', launch.log);
   checkStartOptions('launch', launch);
-}
-
-export function checkStartOptions(
-  argument: string,
-  { env, ready, readyTimeout }: { env?: unknown; ready?: unknown; readyTimeout?: unknown },
-): void {
-  if (env !== undefined) checkObject(`${argument}.env`, env);
-  if (ready !== undefined) checkFunction(`${argument}.ready`, ready);
-  if (readyTimeout !== undefined) checkMilliseconds(`${argument}.readyTimeout`, readyTimeout);
+  warnOfIgnored(launch, ['terminal', 'idleTimeout', 'spare', 'leftovers'], ENSURE.name);
+  const { env, timeout = 0, resources, gracePeriod, killSignal } = launch;
+  const terms = { timeout, resources, gracePeriod, killSignal, spare: { shared: false } };
+  const plan = planRun(
+    launch.file,
+    args,
+    { ...terms, env, cwd: resolve(launch.cwd ?? '.') },
+    ENSURE,
+  );
+  return {
+    ...plan,
+    slots: [Slot.ignore, STEWARDS_STDERR, STEWARDS_STDERR],
+    settings: { ...plan.settings, terminal: 'none' },
+    deadlines: { timeout, idleTimeout: 0, endWithLeader: false },
+    watchesPeak: false,
+  };
 }
 
 /**
- * Starts a process that is to outlive us. It stays guarded until it is ready and `commit` has
+ * Starts a tree that is to outlive us. Its lease is zero until it is ready and `commit` has
  * succeeded, so neither a failure nor our own death on the way leaves it behind.
  */
 export async function launchDaemon<T>(
-  launch: Launch,
-  commit: (identity: ProcessIdentity) => Promise<T>,
+  dir: string,
+  plan: RunPlan,
+  launch: Launch & { log: string },
+  commit: (identity: ProcessIdentity, keeper: Held['keeper']) => Promise<T>,
 ): Promise<T> {
-  const { file, args = [], cwd, env } = launch;
-  const log = launch.log === undefined ? undefined : openLog(launch.log);
-  const output = log?.descriptor ?? 'ignore';
+  const log = openLog(launch.log);
+  const terms = { maxOutput: 0, log: '', isDaemon: true, stderr: log.descriptor };
   try {
-    const child = spawn(file, args, { cwd, env, stdio: ['ignore', output, output] });
-    await once(child, 'spawn');
-    try {
-      const identity = child.identity as ProcessIdentity;
-      const failure = await untilReady(child, identity, launch);
-      if (failure) throw startFailed(file, failure, log);
-      const result = await commit(identity);
-      child.release();
-      child.unref();
-      return result;
-    } catch (error) {
-      await child.stop();
-      throw error;
-    }
-  } finally {
-    if (log) closeSync(log.descriptor);
-  }
-}
-
-/** Resolves with why the process will never be ready, or with nothing once it is. */
-async function untilReady(
-  child: GuardedChild,
-  identity: ProcessIdentity,
-  { ready, readyTimeout = READY_TIMEOUT }: Launch,
-): Promise<string | undefined> {
-  if (!ready) return undefined;
-  const over = new AbortController();
-  const { signal } = over;
-  let lastAnswer = '';
-  const poll = async () => {
-    for (let pause = 5; ; pause = Math.min(pause * 2, LONGEST_PAUSE)) {
+    return await withNewSteward(dir, plan, terms, async (held) => {
+      const heard: NativeTreeEvent = {};
+      const { tree, guard } = guardOf(held.steward, (event) => Object.assign(heard, event));
       try {
-        if (await ready({ identity, signal })) return undefined;
-        lastAnswer = '';
+        await tree.start(held);
+        if (heard.failed) throw spawnError(heard.failed, plan);
+        const { identity } = guard;
+        if (!identity) throw startFailed(launch.file, 'lost its keeper as it started');
+        const ended = guard.ended.then(() => toExitStatus(heard.exit ?? {}));
+        const failure = await untilReady(identity, ended, launch);
+        if (failure) throw startFailed(launch.file, failure + evidenceIn(log));
+        const result = await commit(identity, held.keeper);
+        if (tree.setLease(Number.POSITIVE_INFINITY) || tree.isOver) return result;
+        throw startFailed(launch.file, 'has a keeper that does not answer');
       } catch (error) {
-        lastAnswer = ` (the check said: ${printable(reasonOf(error))})`;
+        await guard.stop();
+        throw error;
+      } finally {
+        tree.close();
       }
-      await delay(pause, signal);
-    }
-  };
-  try {
-    return await Promise.race([
-      poll(),
-      child.exited.then(
-        (exit) => `it ended with ${exit.signal ?? `exit code ${exit.code}`} before it was ready`,
-      ),
-      delay(readyTimeout, signal).then(
-        () => `it was not ready within ${readyTimeout} ms${lastAnswer}`,
-      ),
-    ]);
+    });
   } finally {
-    over.abort();
+    closeSync(log.descriptor);
   }
 }
 
@@ -122,11 +99,9 @@ function openLog(path: string): Log {
   }
 }
 
-function startFailed(file: string, failure: string, log: Log | undefined): ProcguardError {
-  const output = log && lastOutput(log);
-  const evidence = output ? `. Its log, ${log.path}, ends: ${quoted(output)}` : '';
-  const message = `${quoted(file)} did not start: ${failure}${evidence}`;
-  return new ProcguardError('ERR_PROCGUARD_START_FAILED', message);
+function evidenceIn(log: Log): string {
+  const output = lastOutput(log);
+  return output && `. Its log, ${log.path}, ends: ${quoted(output)}`;
 }
 
 function lastOutput({ descriptor, start }: Log): string {

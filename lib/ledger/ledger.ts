@@ -7,14 +7,19 @@ import {
   invalidValue,
   warnOnce,
 } from '../errors/index.js';
-import { checkStopOptions } from '../signal/index.js';
+import type { ProcessIdentity } from '../identity/index.js';
+import { checkStopOptions, mergeReports } from '../signal/index.js';
 import { ensure } from './ensure.js';
+import { reasonOf } from './failures.js';
+import { removeFolder } from './held.js';
+import { attach, startJob } from './jobs.js';
 import { mapInSlices } from './pacing.js';
-import { prune } from './prune.js';
+import { prune, tidy } from './prune.js';
 import { writeRecord } from './record.js';
-import { acrossExec, statusOf } from './status.js';
+import { acrossExec, hasEnded, stateOfJob, statusIn } from './status.js';
 import { stopRecords } from './stop.js';
 import {
+  byOwnerAndName,
   checkName,
   copyIdentity,
   copyRecordOptions,
@@ -23,7 +28,14 @@ import {
   Store,
   stateDirectory,
 } from './store/index.js';
-import type { Ledger, LedgerOptions, LedgerProblem, LedgerRecord } from './types.js';
+import type {
+  Ledger,
+  LedgerOptions,
+  LedgerProblem,
+  LedgerRecord,
+  ListedRecord,
+  PruneReport,
+} from './types.js';
 
 /** Opens one owner's view of a ledger. The disk is not touched until a method is called. */
 export function openLedger(options: LedgerOptions): Ledger {
@@ -32,10 +44,12 @@ export function openLedger(options: LedgerOptions): Ledger {
   checkName('options.owner', owner);
   checkFunction('options.onProblem', onProblem);
   const store = new Store(directoryOf(options), owner);
+  const jobs = new Store(store.dir, owner, 'jobs');
+  const stores = [store, jobs];
   const inTurn = writeQueues();
 
-  async function readAll(allOwners: boolean): Promise<LedgerRecord[]> {
-    const { records, problems } = await store.readAll({ allOwners });
+  async function readAll(from: Store, allOwners: boolean): Promise<LedgerRecord[]> {
+    const { records, problems } = await from.readAll({ allOwners });
     for (const problem of problems) onProblem(problem);
     return records;
   }
@@ -58,17 +72,27 @@ export function openLedger(options: LedgerOptions): Ledger {
         options.identity === undefined
           ? undefined
           : copyIdentity('options.identity', options.identity);
-      return inTurn(name, async () => {
-        const { records, problems } = store.find(name);
-        if (records.length + problems.length === 0) return false;
-        if (only) return store.discard(name, only, LOCK_PATIENCE);
-        return store.change(name, LOCK_PATIENCE, (slot) => slot.remove());
-      });
+      return inTurn(name, async () =>
+        (await mapInSlices(stores, (one) => forget(one, name, only))).includes(true),
+      );
     },
 
     async list(options = {}) {
-      const records = await readAll(flag(options, 'allOwners'));
-      return mapInSlices(records, (one) => ({ ...one, status: statusOf(one) }));
+      const allOwners = flag(options, 'allOwners');
+      const listed = await mapInSlices(stores, async (one) =>
+        mapInSlices(await readAll(one, allOwners), (record) => toListed(one, record)),
+      );
+      return listed.flat().sort(byOwnerAndName);
+    },
+
+    async startJob(name: string, file: string, args?: unknown, options?: unknown) {
+      checkName('name', name);
+      return startJob(jobs, name, file, args, options);
+    },
+
+    async attach(name) {
+      checkName('name', name);
+      return attach(jobs, name);
     },
 
     async ensure(name, launch) {
@@ -79,16 +103,50 @@ export function openLedger(options: LedgerOptions): Ledger {
     async stop(name, options = {}) {
       checkStopOptions(options);
       flag(options, 'tree');
-      if (name === undefined) return stopRecords(store, await readAll(false), options);
-      checkName('name', name);
-      const record = store.read(name);
-      return stopRecords(store, record ? [record] : [], options);
+      if (name !== undefined) checkName('name', name);
+      const found = await mapInSlices(stores, (one) =>
+        name === undefined ? readAll(one, false) : [one.read(name) ?? []].flat(),
+      );
+      const stops = stores.map((one, index) => stopRecords(one, found[index] ?? [], options));
+      await Promise.allSettled(stops);
+      return mergeReports(await Promise.all(stops));
     },
 
     async prune(options = {}) {
-      return prune(store, flag(options, 'dryRun'));
+      const dryRun = flag(options, 'dryRun');
+      const report: PruneReport = { dropped: [], stopped: [], failures: [], problems: [] };
+      try {
+        for (const one of stores) await prune(one, dryRun, report);
+        if (!dryRun) await tidy(stores);
+      } catch (error) {
+        report.failures.push({ reason: reasonOf(error) });
+      }
+      return report;
     },
   };
+}
+
+async function toListed(store: Store, record: LedgerRecord): Promise<ListedRecord> {
+  const status = await statusIn(store, record);
+  const { keeper, options } = record;
+  return {
+    ...record,
+    status,
+    ...(keeper && options && { job: stateOfJob(store.dir, keeper.id, status) }),
+  };
+}
+
+async function forget(store: Store, name: string, only?: ProcessIdentity): Promise<boolean> {
+  const { records, problems } = store.find(name);
+  if (records.length + problems.length === 0) return false;
+  const isRemoved = await (only
+    ? store.discard(name, only, LOCK_PATIENCE)
+    : store.change(name, LOCK_PATIENCE, (slot) => slot.remove()));
+  const [record] = records;
+  if (isRemoved && record?.keeper && hasEnded(await statusIn(store, record))) {
+    removeFolder(store.dir, record.keeper.id);
+  }
+  return isRemoved;
 }
 
 function directoryOf(options: LedgerOptions): string {

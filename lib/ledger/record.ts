@@ -4,7 +4,7 @@ import { wallClock } from '../runtime/index.js';
 import { processInfo } from '../snapshot/index.js';
 import { joinHolders } from './holders.js';
 import { thisMachine } from './machine.js';
-import { statusOf } from './status.js';
+import { statusIn } from './status.js';
 import { holderFields, LOCK_PATIENCE, type Store } from './store/index.js';
 import type { LedgerRecord } from './types.js';
 
@@ -17,7 +17,7 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
     // Throws rather than let a damaged or newer record be overwritten.
     const earlier = slot.read();
     const isSame = earlier !== undefined && sameProcess(identity, earlier.identity);
-    if (earlier && !isSame && statusOf(earlier) === 'unknown') {
+    if (earlier && !isSame && (await statusIn(store, earlier)) === 'unknown') {
       throw unseenError(store, earlier, 'its record was not replaced');
     }
     const present = isSame && holders.length > 0 ? earlier.holders : undefined;
@@ -30,6 +30,7 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
       ...holderFields(joinHolders(present ?? [], holders)),
       ...thisMachine(),
       recordedAt: new Date(wallClock()).toISOString(),
+      ...(isSame && earlier.keeper && { keeper: earlier.keeper }),
     };
     await slot.write(record);
     return record;

@@ -1,4 +1,5 @@
 import { Detail, readRowsSync } from '../binding/index.js';
+import { toExitStatus } from '../guard/index.js';
 import {
   bootOf,
   checkIdentity,
@@ -8,11 +9,18 @@ import {
   sameMarker,
   unlessUnreadable,
 } from '../identity/index.js';
+import { wallClock } from '../runtime/index.js';
+import { type Entry, isHeld, keeperLives, readJournal, withRing } from '../steward/index.js';
+import { folderOf } from './held.js';
 import { isOfAnotherMachine } from './machine.js';
-import type { LedgerRecord } from './types.js';
+import { delay } from './pacing.js';
+import type { Store } from './store/index.js';
+import type { JobState, LedgerRecord } from './types.js';
 
 /** Linux's PROC_PID_INIT_INO. Every other pid namespace is nested in this one. */
 const FIRST_NAMESPACE = 0xeffffffc;
+
+const LONGEST_PAUSE = 1024;
 
 export function hasEnded(status: IdentityStatus): boolean {
   return status === 'gone' || status === 'different';
@@ -29,6 +37,49 @@ export function statusOf(stored: Pick<LedgerRecord, 'identity' | 'machine'>): Id
   if (status === 'different' && isOfAnotherMachine(stored)) return 'unknown';
   if (status === 'unknown' && hasLeftNestedNamespace(stored.identity)) return 'gone';
   return status;
+}
+
+/** What became of a record's process, or of its tree if a steward holds that. */
+export async function statusIn({ dir }: Store, record: LedgerRecord): Promise<IdentityStatus> {
+  if (!record.keeper) return statusOf(record);
+  const folder = folderOf(dir, record.keeper.id);
+  for (let pause = 1; ; pause *= 2) {
+    // In this order, each is at least as new as the one before.
+    const [held, leader, { entries }] = [isHeld(folder), statusOf(record), readJournal(folder)];
+    if (entries.some(({ end }) => end)) return leader === 'same' ? leader : 'gone';
+    if (!held) {
+      const steward = statusOf({ ...record, identity: record.keeper.identity });
+      const isOutOfSight = steward === 'unknown' && (held === undefined || isElsewhere(record));
+      if (isOutOfSight) return steward;
+      const isBeingStopped = keeperLives({ folder, identity: record.keeper.identity });
+      return steward === 'same' || (isBeingStopped && record.options) ? 'same' : 'gone';
+    }
+    // A daemon whose leader fails is being stopped. One whose leader succeeds has forked.
+    const exit = exitIn(entries);
+    if (record.options || !(exit || hasEnded(leader)) || pause > LONGEST_PAUSE) return 'same';
+    if (exit) return exit.code === 0 ? 'same' : 'gone';
+    await delay(pause);
+  }
+}
+
+export function stateOfJob(dir: string, id: string, status: IdentityStatus): JobState {
+  const folder = folderOf(dir, id);
+  if (hasEnded(status)) {
+    const { code, signal } = toExitStatus(exitIn(readJournal(folder).entries) ?? {});
+    return { state: 'ended', exitCode: code, signal };
+  }
+  const leaseEnd = withRing(folder, 'output', (_, header) => header.leaseEnd);
+  if (leaseEnd === undefined) return { state: 'running' };
+  return { state: 'running', leaseLeft: Math.max(0, leaseEnd - wallClock()) };
+}
+
+function exitIn(entries: Entry[]): Entry['exit'] {
+  return entries.find(({ exit }) => exit)?.exit;
+}
+
+// A lock does not always reach across a network.
+function isElsewhere(record: LedgerRecord): boolean {
+  return checkIdentity(record.identity) === 'different' && isOfAnotherMachine(record);
 }
 
 /** The first namespace sees a container's processes under other pids, but with the same starts. */

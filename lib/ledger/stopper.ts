@@ -1,6 +1,6 @@
 import { Detail, readRows } from '../binding/index.js';
 import { quoted } from '../errors/index.js';
-import { compareScope, isUnreadable, type ProcessIdentity } from '../identity/index.js';
+import { compareScope, identify, isUnreadable, type ProcessIdentity } from '../identity/index.js';
 import {
   Kinship,
   mergeReports,
@@ -9,21 +9,24 @@ import {
   stopTargets,
   verifyTarget,
 } from '../signal/index.js';
+import { keeperLives, type Steward, stewardLives } from '../steward/index.js';
 import { reasonOf } from './failures.js';
+import { guardOf } from './held.js';
 import { mapInSlices } from './pacing.js';
-import { acrossExec } from './status.js';
+import { acrossExec, hasEnded, statusOf } from './status.js';
 import type { LedgerRecord, LedgerStopOptions } from './types.js';
 
 /** Each step of a stop blocks the event loop, for a time that grows with its records. */
 const BATCH = 16;
 
 /** A process to stop, with what to call it. */
-type Target = Pick<LedgerRecord, 'name' | 'identity'>;
+export type Target = Pick<LedgerRecord, 'name' | 'identity'> & { steward?: Steward | undefined };
 
 /** Stops recorded processes with their descendants, except those that `findSpared` gives. */
 export class Stopper {
   readonly #findSpared: () => Promise<ProcessIdentity[]>;
   readonly #options: LedgerStopOptions;
+  #spared: Promise<ProcessIdentity[]> | undefined;
   #reach: Promise<Reach> | undefined;
 
   constructor(findSpared: () => Promise<ProcessIdentity[]>, options: LedgerStopOptions = {}) {
@@ -33,6 +36,45 @@ export class Stopper {
 
   /** A record that cannot be acted on becomes a survivor, and holds up no other. */
   async stop(records: Target[]): Promise<StopReport> {
+    const stops = await mapInSlices(records, (one) => [one.steward && this.#stopHeld(one)]);
+    const unheld = records.filter(({ steward }) => !steward);
+    const reports = await Promise.all([this.#stopUnheld(unheld), ...stops.flat()]);
+    return mergeReports(reports.flatMap((report) => report ?? []));
+  }
+
+  async #stopHeld({ steward, ...target }: Target): Promise<StopReport | undefined> {
+    if (!steward) return undefined;
+    const { tree, guard } = guardOf(steward);
+    try {
+      if (!stewardLives(steward) && !keeperLives(steward) && hasEnded(statusOf(target)))
+        return undefined;
+      await tree.attach();
+      const members = guard.tree();
+      const pids = new Set(members.map(({ pid }) => pid));
+      if (pids.has(process.pid)) return leftRunning(target, 'the caller is part of it');
+      const spared = byPid(await this.#whoIsSpared());
+      const { tree: isWhole = true } = this.#options;
+      if (isWhole && !members.some(({ pid }) => spared.has(pid)))
+        return await guard.stop(this.#options);
+      const orphans = members.filter(
+        ({ pid, ppid }) =>
+          isWhole && pid !== target.identity.pid && !pids.has(ppid) && !spared.has(pid),
+      );
+      const others = orphans.flatMap(({ pid, name }) => {
+        const identity = identify(pid);
+        return identity ? { name, identity } : [];
+      });
+      // A steward ends its tree as a whole, or not at all.
+      tree.release();
+      return await this.#stopUnheld([target, ...others]);
+    } catch (error) {
+      return leftRunning(target, reasonOf(error));
+    } finally {
+      tree.close();
+    }
+  }
+
+  async #stopUnheld(records: Target[]): Promise<StopReport> {
     if (records.length === 0) return mergeReports([]);
     this.#reach ??= this.#survey();
     let reach: Reach;
@@ -56,9 +98,14 @@ export class Stopper {
     return mergeReports(reports);
   }
 
+  #whoIsSpared(): Promise<ProcessIdentity[]> {
+    this.#spared ??= this.#findSpared();
+    return this.#spared;
+  }
+
   async #survey(): Promise<Reach> {
     const { tree = true } = this.#options;
-    const excluded = tree ? byPid(await this.#findSpared()) : undefined;
+    const excluded = tree ? byPid(await this.#whoIsSpared()) : undefined;
     // Without the table a stop goes on, and says what it may have missed.
     const table = await readRows(Detail.basic).catch((error) => {
       if (!isUnreadable(error)) throw error;

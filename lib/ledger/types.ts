@@ -1,4 +1,5 @@
 import type { IdentityStatus, ProcessIdentity } from '../identity/index.js';
+import type { JobOptions, LastingJob } from '../job/index.js';
 import type { OptionalMethod } from '../runtime/index.js';
 import type { StopOptions, StopReport } from '../signal/index.js';
 
@@ -28,10 +29,32 @@ export interface LedgerRecord {
   cwd?: string;
   /** The file to which `ensure` sent its output. */
   log?: string;
+  /** Holds the tree of a job, or of what `ensure` started. Its files are in `keepers/<id>`. */
+  keeper?: { id: string; identity: ProcessIdentity };
+  /** Only for a job: those of its options that a host needs in order to attach. */
+  options?: Record<string, unknown>;
+}
+
+export interface JobState {
+  state: 'running' | 'ended';
+  /** Milliseconds, or Infinity. Absent while a host is attached. */
+  leaseLeft?: number;
+  /** Once it has ended. Both are null if the leader's status was lost. */
+  exitCode?: number | null;
+  signal?: NodeJS.Signals | null;
 }
 
 export interface ListedRecord extends LedgerRecord {
+  /** With a `keeper`, it is that of the tree. */
   status: IdentityStatus;
+  /** Only for a job. */
+  job?: JobState;
+}
+
+export interface LastingJobOptions extends JobOptions {
+  /** For how many milliseconds the job runs with no host attached. Default 60000. */
+  lease?: number | undefined;
+  tags?: Record<string, string> | undefined;
 }
 
 /** A file in the ledger that cannot be used. It is left as it is. */
@@ -47,7 +70,9 @@ export interface RecordOptions {
   holder?: ProcessIdentity | readonly ProcessIdentity[] | undefined;
 }
 
-export interface Launch extends RecordOptions {
+export interface Launch
+  extends RecordOptions,
+    Pick<JobOptions, 'timeout' | 'resources' | 'gracePeriod' | 'killSignal'> {
   file: string;
   args?: readonly string[] | undefined;
   cwd?: string | undefined;
@@ -92,9 +117,19 @@ export interface Ledger {
   remove(name: string, options?: { identity?: ProcessIdentity | undefined }): Promise<boolean>;
   /** The records, by owner and name, each with what has become of its process. */
   list(options?: { allOwners?: boolean | undefined }): Promise<ListedRecord[]>;
-  /** Attaches to the recorded process if it is alive. Otherwise starts, records and releases it. */
+  /** Attaches to the recorded process if it is alive. Otherwise starts and records it. */
   ensure(name: string, launch: Launch): Promise<EnsureResult>;
-  /** Stops the named process, or all of this owner's, and removes their records. */
+  /** Starts a job that outlives this process for its lease, or attaches if it is running. */
+  startJob(
+    name: string,
+    file: string,
+    args?: readonly string[],
+    options?: LastingJobOptions,
+  ): Promise<LastingJob>;
+  startJob(name: string, file: string, options: LastingJobOptions): Promise<LastingJob>;
+  /** The job of that name, also if it has ended. Undefined if there is none. */
+  attach(name: string): Promise<LastingJob | undefined>;
+  /** Stops the named process or job, or all of this owner's, and removes their records. */
   stop(name?: string, options?: LedgerStopOptions): Promise<StopReport>;
   /** Drops the records of processes that are gone, and stops orphans. Only misuse rejects. */
   prune(options?: { dryRun?: boolean | undefined }): Promise<PruneReport>;

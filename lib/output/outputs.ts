@@ -65,7 +65,11 @@ export class Outputs {
 
   /** No more output comes: passes on what never got its end. Throws what the reader throws. */
   flush(): void {
-    for (const stream of STREAMS) this.#pass(stream, this.#unfinished[stream]);
+    for (const stream of STREAMS) {
+      const rest = this.#unfinished[stream];
+      this.#unfinished[stream] = NOTHING;
+      this.#pass(stream, rest);
+    }
   }
 
   /** For when no more output comes. */

@@ -44,6 +44,7 @@ export class OutputStore {
   #resizable: ArrayBuffer | undefined;
   #storage: Buffer = Buffer.alloc(0);
   #end = 0;
+  #lostUntil = 0;
 
   constructor(limit: number, headSize: number, encoding: OutputEncoding, leadIn = 0) {
     this.#limit = limit;
@@ -66,6 +67,13 @@ export class OutputStore {
     newest.copy(this.#storage, this.#headSize, beforeWrap);
   }
 
+  /** So many bytes never reached it. What came before them counts as lost too. */
+  skip(count: number): void {
+    this.#reserve(Math.min(this.#end + count, this.#capacity));
+    this.#end += count;
+    this.#lostUntil = this.#end;
+  }
+
   /** What came after `cursor`, or as much of its end as is kept with no gap. */
   read(cursor: number, encoding = asString(this.#encoding)): { text: string; missedBytes: number } {
     const start = this.firstKept(cursor, encoding);
@@ -74,8 +82,9 @@ export class OutputStore {
 
   /** `cursor`, or if output after it is lost, the first whole character that is kept. */
   firstKept(cursor: number, encoding = this.#encoding): number {
-    const oldest = this.#end - (this.#limit - this.#headSize);
-    if (this.#end <= this.#limit || cursor >= oldest) return cursor;
+    const inRing = this.#end <= this.#limit ? 0 : this.#end - (this.#limit - this.#headSize);
+    const oldest = Math.max(inRing, this.#lostUntil);
+    if (cursor >= oldest) return cursor;
     const first = this.bytes(oldest, Math.min(oldest + LONGEST_CHARACTER, this.#end));
     return oldest + first.length - withWholeStart(first, oldest, encoding).length;
   }

@@ -6,7 +6,9 @@ export const {
   chmodSync,
   closeSync,
   constants: fileConstants,
+  copyFileSync,
   existsSync,
+  fstatSync,
   lstatSync,
   mkdirSync,
   openSync,
@@ -18,6 +20,7 @@ export const {
   renameSync,
   rmSync,
   statSync,
+  symlinkSync,
   writeFileSync,
   writeSync,
 }: typeof import('node:fs') = unmocked('node:fs') ?? require('node:fs');

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { checkObject, invalidType } from '../errors/index.js';
 import { type ProcessIdentity, sameProcess } from '../identity/index.js';
 import {
@@ -5,11 +6,13 @@ import {
   hasEnded,
   isAmong,
   type Launch,
-  launchDaemon,
   reasonOf,
+  startFailed,
   statusOf,
+  untilReady,
 } from '../ledger/index.js';
 import { existsSync } from '../runtime/index.js';
+import { spawn } from '../spawn/index.js';
 import { type Application, accepts, kindsNamed } from './application.js';
 import { environmentOf } from './environment.js';
 import { restartSummary } from './summary.js';
@@ -92,10 +95,24 @@ async function start(
     ready: ready && ((starting) => ready({ ...starting, kind })),
     readyTimeout,
   };
-  if (!ledger || !record) {
-    return launchDaemon(launch, async (identity) => ({ identity, started: true }));
-  }
+  if (!ledger || !record) return { identity: await startUnrecorded(launch), started: true };
   const { name, tags, holders: holder, log } = record;
   const result = await ledger.ensure(name, { ...launch, tags, holder, log });
   return { identity: result.record.identity, started: result.action === 'started' };
+}
+
+/** It stays guarded until it is ready, so neither a failure nor our own death leaves it behind. */
+async function startUnrecorded(launch: Launch): Promise<ProcessIdentity> {
+  const { file, args = [], cwd, env } = launch;
+  const child = spawn(file, args, { cwd, env, stdio: 'ignore' });
+  await once(child, 'spawn');
+  const identity = child.identity as ProcessIdentity;
+  const failure = await untilReady(identity, child.exited, launch);
+  if (failure) {
+    await child.stop();
+    throw startFailed(file, failure);
+  }
+  child.release();
+  child.unref();
+  return identity;
 }

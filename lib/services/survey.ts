@@ -58,11 +58,12 @@ async function readRecords({ ledger, pidFiles }: Application) {
   const inLedger: ProcessIdentity[] = [];
   const foreignPids = new Set<number>();
   const problems: string[] = [];
-  for (const { status, ...record } of (await ledger?.list({ allOwners: true })) ?? []) {
+  for (const { status, job, ...record } of (await ledger?.list({ allOwners: true })) ?? []) {
     const { owner, identity } = record;
     if (!hasEnded(status)) inLedger.push(identity);
     const isUnseen = status === 'unknown';
-    if (owner === ledger?.owner) candidates.push({ pid: identity.pid, identity, record, isUnseen });
+    if (owner === ledger?.owner && !job)
+      candidates.push({ pid: identity.pid, identity, record, isUnseen });
     else if (status === 'same') foreignPids.add(identity.pid);
   }
   for (const pidFile of pidFiles) {

@@ -1,5 +1,5 @@
 import { checkBoolean, checkPid, invalidType } from '../errors/index.js';
-import { hasEnded, reasonOf, Stopper, statusOf } from '../ledger/index.js';
+import { hasEnded, reasonOf, Stopper, statusOf, toTarget } from '../ledger/index.js';
 import { checkStopOptions, emptyReport, nameProcesses } from '../signal/index.js';
 import { descendants } from '../snapshot/index.js';
 import { type Application, kindsNamed } from './application.js';
@@ -23,7 +23,11 @@ export async function sweep(app: Application, options: SweepOptions): Promise<Sw
     if (restartable.has(service.kind) && !rememberEnvironment(service)) service.needsEnv = true;
   }
 
-  const targets = recorded.map(({ kind, identity }) => ({ name: kind, identity }));
+  const targets = recorded.map(({ kind, identity, record }) => ({
+    ...(record && app.ledger && toTarget(app.ledger.dir, record)),
+    name: kind,
+    identity,
+  }));
   const outcome = dryRun
     ? { ...emptyReport(), stopped: tree ? await descendantsInReach(found) : [] }
     : await new Stopper(async () => found.spared, options).stop(targets);

@@ -3,6 +3,7 @@ export * from './capabilities.js';
 export { diagnoseExit, isCommandLine } from './diagnose.js';
 export { checkEnforceable } from './enforcement.js';
 export { isLauncher } from './launchers.js';
+export { toKeptRequest } from './native.js';
 export * from './plan.js';
 export * from './start.js';
 export { spawnError } from './start-errors.js';

@@ -1,6 +1,8 @@
 import {
   type Addon,
+  addon,
   type NativePolicy,
+  type NativeTreeRequest,
   Slot,
   type StartMode,
   terminated,
@@ -8,7 +10,7 @@ import {
 } from '../binding/index.js';
 import type { ProcguardError } from '../errors/index.js';
 import { hookHost, NativeTree, type TreeListener } from '../guard/index.js';
-import { type GuardSettings, isPipe, toWindowsCommand } from '../request/index.js';
+import { type Command, type GuardSettings, isPipe, toWindowsCommand } from '../request/index.js';
 import { isRealNode } from '../runtime/index.js';
 import { checkEnforceable, fallBack, warnOfNoKeeper } from './enforcement.js';
 import { spareFor } from './launchers.js';
@@ -40,7 +42,40 @@ export function launch(
   const resolved = isWindows ? toWindowsCommand(command) : command;
   if (resolved instanceof Error) return neverStarted(resolved.errno as number, settings, listener);
   hookHost();
-  const request = {
+  const request = toRequest(plan, resolved, keeper, useKeeper);
+  const first = binding.startTree(request, mode);
+  const endsAfterPoll =
+    request.shareTerminal || plan.slots.some((slot) => isPipe(slot) || slot === Slot.ipc);
+  const guard = guardOver(new NativeTree(first.id, endsAfterPoll), settings, (event) => {
+    if (event.keeperFailure) fallBack(settings, keeperError(event.keeperFailure));
+    else if (event.started?.containment === 'tree') noteKeeperRan();
+    if (event.started && event.started.containment !== 'tree' && !isWindows)
+      warnOfNoKeeper(settings, plan.emulatesTerminal);
+    listener(event);
+  });
+  return { guard, first, claimPipes: binding.claimPipes };
+}
+
+/** For a keeper that is not our child. Throws if there is none. */
+export function toKeptRequest(plan: Launch): NativeTreeRequest {
+  const keeper = tryKeeperPath();
+  if (keeper instanceof Error) throw keeper;
+  checkEnforceable(addon(), plan.settings);
+  const resolved = process.platform === 'win32' ? toWindowsCommand(plan.command) : plan.command;
+  if (!(resolved instanceof Error)) return toRequest(plan, resolved, keeper, true);
+  if (resolved.code !== 'ENOENT') throw resolved;
+  // The keeper does not find that either, and reports it as it would any failure to start.
+  return toRequest(plan, { file: '', argv: ['""'], env: [] }, keeper, true);
+}
+
+function toRequest(
+  plan: Launch,
+  resolved: Pick<Command, 'file' | 'argv' | 'env'>,
+  keeper: string | ProcguardError,
+  useKeeper: boolean,
+): NativeTreeRequest {
+  const { command, settings } = plan;
+  return {
     ...toPolicy(settings, keeper),
     spare: spareFor(settings, [command.file, ...command.argv.slice(1)]),
     file: resolved.file,
@@ -63,17 +98,6 @@ export function launch(
     deadlines: plan.deadlines,
     watchesPeak: plan.watchesPeak === true,
   };
-  const first = binding.startTree(request, mode);
-  const endsAfterPoll =
-    request.shareTerminal || plan.slots.some((slot) => isPipe(slot) || slot === Slot.ipc);
-  const guard = guardOver(new NativeTree(first.id, endsAfterPoll), settings, (event) => {
-    if (event.keeperFailure) fallBack(settings, keeperError(event.keeperFailure));
-    else if (event.started?.containment === 'tree') noteKeeperRan();
-    if (event.started && event.started.containment !== 'tree' && !isWindows)
-      warnOfNoKeeper(settings, plan.emulatesTerminal);
-    listener(event);
-  });
-  return { guard, first, claimPipes: binding.claimPipes };
 }
 
 function neverStarted(errno: number, settings: GuardSettings, listener: TreeListener): Launched {

@@ -1,6 +1,7 @@
 // @xterm/headless, which takes 18 ms to load, and takes output at some 25 MB a second.
 import type { Terminal } from '@xterm/headless';
 import type { TerminalSize } from '../binding/index.js';
+import { draw } from './drawing.js';
 import type { Screen } from './screen.js';
 
 // A cell takes 12 bytes on each of two screens.
@@ -65,6 +66,10 @@ export class Emulator {
       cursor: this.#cursor,
       alternate: active.type === 'alternate',
     };
+  }
+
+  draw(notice?: string): string {
+    return draw(this.#terminal, notice);
   }
 
   // After a line's last cell xterm.js counts one column further, where a terminal does not.

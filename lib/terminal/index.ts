@@ -1,11 +1,18 @@
 import type { TerminalSize } from '../binding/index.js';
-import type { Terminal } from './terminal.js';
+import type { QueryFilter, Terminal } from './terminal.js';
 
 export type * from './screen.js';
 export type { Terminal };
 
 export function makeTerminal(size: TerminalSize): Terminal {
-  // The rest of this folder is a bundle of its own, which most programs never load.
-  const { Terminal } = require('./terminal.js') as typeof import('./terminal.js');
-  return new Terminal(size);
+  return new (load().Terminal)(size);
+}
+
+export function makeQueryFilter(): QueryFilter {
+  return new (load().QueryFilter)();
+}
+
+/** The rest of this folder is a bundle of its own, which most programs never load. */
+function load(): typeof import('./terminal.js') {
+  return require('./terminal.js');
 }

@@ -4,6 +4,8 @@ import { answerColours } from './colours.js';
 import { Emulator } from './emulator.js';
 import type { Screen } from './screen.js';
 
+export { QueryFilter } from './query-filter.js';
+
 const QUERY_AFTER_ESCAPE = {
   attributesOrStatus: String.raw`\[[?>]?[\d;]{0,32}[cn]`,
   mode: String.raw`\[\??\d{0,12}\$p`,
@@ -53,9 +55,15 @@ export class Terminal {
       } else mustEmulate = true;
     }
     showUntil(text.length);
-    const end = text.slice(-LONGEST_QUERY);
-    this.#recent = end.includes('\x1b') ? end : '';
+    this.#remember(text);
     return replies.flat();
+  }
+
+  /** Output whose queries are not to be answered. */
+  recall(bytes: Buffer): void {
+    const text = bytes.toString('latin1');
+    this.#postpone(text);
+    this.#remember(this.#recent + text);
   }
 
   resize(size: TerminalSize): void {
@@ -65,6 +73,16 @@ export class Terminal {
 
   screen(): Screen {
     return this.#caughtUp().screen();
+  }
+
+  /** Output that draws the screen on another terminal, with a `notice` over one of its rows. */
+  draw(notice?: string): string {
+    return this.#caughtUp().draw(notice);
+  }
+
+  #remember(text: string): void {
+    const end = text.slice(-LONGEST_QUERY);
+    this.#recent = end.includes('\x1b') ? end : '';
   }
 
   #postpone(output: string): void {

@@ -1,7 +1,6 @@
 #include "bind/packed_rows.h"
 
 #include <algorithm>
-#include <charconv>
 #include <limits>
 
 namespace procguard::bind {
@@ -50,20 +49,6 @@ Napi::Value PackedRows::toJs(Napi::Env env) const {
   rows["numbers"] = numbers;
   rows["text"] = Napi::String::New(env, text_);
   return rows;
-}
-
-std::string formatMarker(const os::StartMarker& start) {
-  std::string text = std::to_string(start.startTime);
-  if (start.uniqueId != 0) text += '-' + std::to_string(start.uniqueId);
-  return text;
-}
-
-os::StartMarker parseMarker(std::string_view text) {
-  os::StartMarker start;
-  const char* end = text.data() + text.size();
-  const char* rest = std::from_chars(text.data(), end, start.startTime).ptr;
-  if (rest != end) std::from_chars(rest + 1, end, start.uniqueId);
-  return formatMarker(start) == text ? start : os::StartMarker{};
 }
 
 }  // namespace procguard::bind

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "os/process.h"
+#include "common/marker_text.h"
 
 namespace procguard::bind {
 
@@ -26,10 +26,5 @@ class PackedRows {
   std::vector<double> numbers_;
   std::string text_;
 };
-
-// "<start time>" or "<start time>-<unique id>".
-std::string formatMarker(const os::StartMarker& start);
-// Any other text gives a marker that matches no process.
-os::StartMarker parseMarker(std::string_view text);
 
 }  // namespace procguard::bind

@@ -8,6 +8,7 @@ namespace procguard::bind {
 void installDirectories(Napi::Env env, Napi::Object exports);
 void installPorts(Napi::Env env, Napi::Object exports);
 void installProcesses(Napi::Env env, Napi::Object exports);
+void installStewards(Napi::Env env, Napi::Object exports);
 void installStops(Napi::Env env, Napi::Object exports);
 void installTreeOperations(Napi::Env env, Napi::Object exports);
 void installReplaceProcess(Napi::Env env, Napi::Object exports);

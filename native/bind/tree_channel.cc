@@ -124,6 +124,15 @@ void TreeChannel::setHeldBack(bool held) {
   if (std::exchange(heldBack_, held) && !held) notifyAll();
 }
 
+std::string TreeChannel::copyQueuedOutput() {
+  const std::lock_guard lock(mutex_);
+  std::string bytes;
+  for (const TreeEvent& event : events_) {
+    if (const auto* queued = std::get_if<Output>(&event)) bytes += queued->bytes;
+  }
+  return bytes;
+}
+
 void TreeChannel::mute() {
   holdBack(false);
   const std::lock_guard lock(mutex_);

@@ -51,6 +51,8 @@ class TreeChannel final : public os::TreeSink {
   bool observe(Observer observer);
   // Events wait, and with them the command, until this is undone or the tree is stopped.
   void holdBack(bool held);
+  // The output that next() has yet to give, all slots in order of arrival.
+  std::string copyQueuedOutput();
   // Output is dropped from now on.
   void mute();
   // Lets go of the tree if nothing more will happen and every event has been taken.

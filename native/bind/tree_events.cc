@@ -83,7 +83,6 @@ Napi::Object toJs(Napi::Env env, const os::StartedTree& started) {
 }
 
 Napi::Object toJs(Napi::Env env, const os::StopReport& report) {
-  constexpr std::array kCaps{"memoryBytes", "processes", "cpuMs"};
   Napi::Object object = Napi::Object::New(env);
   object["stopped"] = toSummaries(env, report.stopped);
   object["survivors"] = toSummaries(env, report.survivors);
@@ -92,7 +91,7 @@ Napi::Object toJs(Napi::Env env, const os::StopReport& report) {
   if (!report.kept.empty()) object["kept"] = toSummaries(env, report.kept);
   if (!report.unverified.empty()) object["unverified"] = report.unverified;
   if (report.exceeded) {
-    object["exceeded"] = kCaps.at(static_cast<size_t>(report.exceeded->cap));
+    object["exceeded"] = os::kCapNames.at(static_cast<size_t>(report.exceeded->cap));
     object["reached"] = static_cast<double>(report.exceeded->reached);
   }
   if (report.cut) {

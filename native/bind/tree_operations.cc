@@ -1,6 +1,7 @@
 // What can be asked of a tree, by its id.
 #include "bind/parts.h"
 #include "bind/tree_owner.h"
+#include "bind/tree_relays.h"
 #include "bind/tree_values.h"
 #include "bind/values.h"
 
@@ -135,6 +136,8 @@ void installTreeOperations(Napi::Env env, Napi::Object exports) {
   add("stopTree", stopTree);
   add("killTree", killTree);
   add("releaseTree", [](Info info) { act(info, &os::Tree::release); });
+  add("relayTreeOutput", relayTreeOutput);
+  add("catchUpRelay", catchUpRelay);
   add("signalTree", signalTree);
   add("listTree", listTree);
   add("readTreeUsage", readTreeUsage);

@@ -24,6 +24,19 @@ os::Result<DescriptorPair> closeOnExec(const std::array<int, 2>& ends) {
   return pair;
 }
 
+void widenSocket(int socket) {
+  for (const int option : {SO_SNDBUF, SO_RCVBUF}) {
+    setsockopt(socket, SOL_SOCKET, option, &kSocketBufferBytes, sizeof kSocketBufferBytes);
+  }
+}
+
+Descriptor adoptSocket(int made) {
+  Descriptor socket(made);
+  if (!socket || fcntl(made, F_SETFD, FD_CLOEXEC) != 0) return {};
+  widenSocket(made);
+  return socket;
+}
+
 }  // namespace
 
 os::Result<DescriptorPair> makePipe() {
@@ -35,12 +48,16 @@ os::Result<DescriptorPair> makePipe() {
 os::Result<DescriptorPair> makeSocketPair() {
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends.data()) != 0) return lastError("socketpair");
-  for (const int end : ends) {
-    for (const int option : {SO_SNDBUF, SO_RCVBUF}) {
-      setsockopt(end, SOL_SOCKET, option, &kSocketBufferBytes, sizeof kSocketBufferBytes);
-    }
-  }
+  for (const int end : ends) widenSocket(end);
   return closeOnExec(ends);
+}
+
+Descriptor makeSocket() {
+  return adoptSocket(socket(AF_UNIX, SOCK_STREAM, 0));
+}
+
+Descriptor acceptSocket(int listener) {
+  return adoptSocket(accept(listener, nullptr, nullptr));
 }
 
 ssize_t sendSome(int socket, std::string_view bytes) {

@@ -30,6 +30,14 @@ os::Result<DescriptorPair> makeSocketPair() {
   return DescriptorPair(Descriptor(ends[0]), Descriptor(ends[1]));
 }
 
+Descriptor makeSocket() {
+  return Descriptor(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+}
+
+Descriptor acceptSocket(int listener) {
+  return Descriptor(accept4(listener, nullptr, nullptr, SOCK_CLOEXEC));
+}
+
 ssize_t sendSome(int socket, std::string_view bytes) {
   return send(socket, bytes.data(), bytes.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
 }

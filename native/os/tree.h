@@ -141,6 +141,8 @@ struct StartedTree {
   Image image;
   std::vector<HostPipe> pipes;
   std::optional<TerminalDevice> terminal;
+  // Where there is one, it is the caller's child.
+  std::optional<Pid> keeper;
 };
 
 // Values of Error::call that JavaScript tells apart from a failure to execute the command.

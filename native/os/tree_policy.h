@@ -36,6 +36,8 @@ struct Spare {
   std::vector<std::string> programs;
   // The command is a launcher.
   bool everyone = false;
+  // Each holds a lasting job or a daemon of its own.
+  bool stewards = false;
 
   // Whether a member may be spared whatever its listed name.
   bool isWider() const { return daemons || !programs.empty() || everyone; }

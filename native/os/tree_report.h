@@ -1,6 +1,7 @@
 // What is said of a tree as it runs and when it ends.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,7 @@ struct Usage {
 };
 
 enum class Cap : uint8_t { MemoryBytes, Processes, CpuMs };
+inline constexpr std::array kCapNames{"memoryBytes", "processes", "cpuMs"};
 
 struct Excess {
   Cap cap = Cap::MemoryBytes;

@@ -1,12 +1,14 @@
 // The captured pipes of a tree, or its pseudo-terminal.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "os/process.h"
 #include "os/result.h"
+#include "os/tree_relay.h"
 
 namespace procguard::os {
 
@@ -41,6 +43,11 @@ class TreeStreams {
   virtual void endInput() = 0;
   // After TreeSink::output asked for a pause.
   virtual void resumeOutput() = 0;
+  // Before a release: from now on a relay reads the output, and the sink gets none. Null if there
+  // is nothing left to relay. After a failure all is as before. It waits for the relay to start.
+  virtual Result<std::shared_ptr<Relay>> relayOutput(const RelayOrder&) {
+    return Error{kNotSupported, "relay"};
+  }
 
   struct TerminalModes {
     bool echoes = false;

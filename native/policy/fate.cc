@@ -96,6 +96,7 @@ Fate fateAsShared(const Suspect& member) {
 Fate fateOf(const Suspect& member, const os::Spare& spare, Keeping keeping) {
   const Fate asShared = spare.shared ? fateAsShared(member) : Fate::Ends;
   if (asShared >= Fate::Spared) return asShared;
+  if (spare.stewards && isSteward(member)) return Fate::Spared;
   const auto isRun = [&](const std::string& program) { return member.runs(program); };
   if (spare.everyone || std::ranges::any_of(spare.programs, isRun)) return Fate::Spared;
   const auto detachment = spare.daemons || keeping.daemons ? member.detachment() : Detachment::None;
@@ -107,10 +108,20 @@ Fate fateOf(const Suspect& member, const os::Spare& spare, Keeping keeping) {
   return spare.isWider() ? Fate::Unsettled : asShared;
 }
 
+bool isKeeper(std::string_view name) {
+  return isCalled(inLowerCase(name), {kKeeperName});
+}
+
+bool isSteward(const Suspect& member) {
+  const auto arguments = isKeeper(member.name()) ? member.arguments() : std::nullopt;
+  return arguments && arguments->size() == 2 && arguments->back() == kStewardsArgument;
+}
+
 bool mayBeSpared(std::string_view name, const os::Spare& spare) {
   const std::string lower = inLowerCase(name);
   const auto isIt = [&](const SharedProgram& program) { return isCalled(lower, program); };
-  return spare.isWider() || (spare.shared && std::ranges::any_of(kSharedPrograms, isIt));
+  return spare.isWider() || (spare.stewards && isKeeper(name)) ||
+         (spare.shared && std::ranges::any_of(kSharedPrograms, isIt));
 }
 
 bool isLauncher(const std::vector<std::string>& command) {

@@ -60,6 +60,13 @@ struct Keeping {
 
 Fate fateOf(const Suspect& member, const os::Spare& spare, Keeping keeping);
 
+inline constexpr const char* kKeeperName = "procguard-keeper";
+inline constexpr std::string_view kStewardsArgument = "hold";
+
+bool isKeeper(std::string_view name);
+// The keeper's executable as the host of a lasting job.
+bool isSteward(const Suspect& member);
+
 // False if a process of this name is sure not to be spared on its own account.
 bool mayBeSpared(std::string_view name, const os::Spare& spare);
 

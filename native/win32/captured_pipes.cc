@@ -58,6 +58,20 @@ void CapturedOutput::detach() {
   resume();
 }
 
+HANDLE CapturedOutput::pipeIfFlowing() const {
+  DWORD available = 0;
+  const bool flows = pipe_ && PeekNamedPipe(pipe_.get(), nullptr, 0, nullptr, &available, nullptr);
+  return flows ? pipe_.get() : nullptr;
+}
+
+// Closing a handle that has a copy does not end the read in flight. This cancels only our own.
+void CapturedOutput::giveUp() {
+  if (!pipe_) return;
+  CancelIoEx(pipe_.get(), nullptr);
+  pipe_ = {};
+  paused_ = false;
+}
+
 // A read of no bytes only tells that there are some. So none is ever held by a read in flight,
 // where flush() could not get at it.
 void CapturedOutput::awaitBytes() {

@@ -27,6 +27,10 @@ class CapturedOutput : public std::enable_shared_from_this<CapturedOutput> {
   bool isPaused() const { return paused_; }
   // From now on output is read and dropped, so that those who write it can go on.
   void detach();
+  // Null once its writers are gone and it is empty.
+  HANDLE pipeIfFlowing() const;
+  // Somebody else reads the pipe from now on.
+  void giveUp();
 
  private:
   void awaitBytes();

@@ -1,8 +1,11 @@
 #include "win32/job_streams.h"
 
 #include <algorithm>
+#include <future>
 
 #include "win32/events.h"
+#include "win32/host_descriptors.h"
+#include "win32/start_relay.h"
 
 namespace procguard::win32 {
 namespace {
@@ -36,6 +39,30 @@ void JobStreams::answer(const std::string& reply) {
 
 void JobStreams::resumeOutput() {
   for (const auto& output : captured_.outputs) post([output] { output->resume(); });
+}
+
+// A pseudo-console ends with the process that made it, whoever reads its pipe.
+os::Result<std::shared_ptr<os::Relay>> JobStreams::relayOutput(const os::RelayOrder& order) {
+  const HANDLE log = order.log ? hostHandle(*order.log) : nullptr;
+  if (hasTerminal() || (order.log && log == nullptr)) return TreeStreams::relayOutput(order);
+  const auto outcome = std::make_shared<std::promise<os::Result<std::shared_ptr<os::Relay>>>>();
+  auto relayed = outcome->get_future();
+  post([this, &order, log, outcome] { outcome->set_value(relayNow(order, log)); });
+  return relayed.get();
+}
+
+os::Result<std::shared_ptr<os::Relay>> JobStreams::relayNow(const os::RelayOrder& order,
+                                                            HANDLE log) {
+  std::vector<HANDLE> flowing;
+  for (const auto& output : captured_.outputs) {
+    if (const HANDLE pipe = output->pipeIfFlowing()) flowing.push_back(pipe);
+  }
+  const std::string unlogged = order.takeUnlogged();
+  if (flowing.empty() && unlogged.empty()) return std::shared_ptr<os::Relay>();
+  auto relay = startRelay(order.keeperPath, log, flowing, unlogged);
+  if (!relay) return relay;
+  for (const auto& output : captured_.outputs) output->giveUp();
+  return relay;
 }
 
 os::Status JobStreams::resize(os::TerminalSize size) {
@@ -88,6 +115,8 @@ void JobStreams::deliverHeld() {
       if (update.end) output->detach();
     }
     if (update.end && captured_.input) captured_.input->detach();
+    if (update.end && !leftoversRelay_.empty() && !hasTerminal())
+      static_cast<void>(relayNow({.keeperPath = leftoversRelay_}, nullptr));
     sink_->update(std::move(update));
   }
 }

@@ -18,11 +18,14 @@ class JobStreams final : public os::TreeStreams, public std::enable_shared_from_
   void endInput() override;
   void answer(const std::string& reply) override;
   void resumeOutput() override;
+  os::Result<std::shared_ptr<os::Relay>> relayOutput(const os::RelayOrder& order) override;
   os::Status resize(os::TerminalSize size) override;
 
   bool hasTerminal() const { return captured_.terminal != nullptr; }
   bool capturesOutput() const { return !captured_.outputs.empty(); }
   void hangUp() const;
+  // Before the first update. Writers that outlive the tree then get a relay.
+  void relayLeftoversBy(std::string keeperPath) { leftoversRelay_ = std::move(keeperPath); }
 
   // The rest is called on the event thread.
   struct Activity {
@@ -37,9 +40,11 @@ class JobStreams final : public os::TreeStreams, public std::enable_shared_from_
  private:
   void awaitQuiet(int looksLeft);
   void deliverHeld();
+  os::Result<std::shared_ptr<os::Relay>> relayNow(const os::RelayOrder& order, HANDLE log);
 
   const Captured captured_;
   const std::shared_ptr<os::TreeSink> sink_;
+  std::string leftoversRelay_;
   bool exited_ = false;
   bool ended_ = false;
   std::vector<os::TreeUpdate> held_;

@@ -27,6 +27,8 @@ policy::Terms termsOf(const TreeParts& parts) {
 
 std::shared_ptr<JobTree> JobTree::start(TreeParts parts) {
   auto tree = std::make_shared<JobTree>(std::move(parts));
+  if (tree->driver_.policy().leftovers == os::Leftovers::Release)
+    tree->streams_->relayLeftoversBy(tree->interruption_.keeperPath);
   tree->streams_->resumeOutput();
   const std::lock_guard lock(tree->mutex_);
   tree->leaderWait_ = onSignaled(tree->leader_, tree->later());

@@ -1,4 +1,5 @@
 // The ways in which the gauntlet ends a tree.
+//   first    What the test does before all that follows.
 //   inside   What the host does when told to go: an action of hosts/gauntlet.mjs.
 //   signal   What the host is then sent, or its whole group with `toGroup`.
 //   status   How the host must end. Without one it lives on, and must then exit by itself.

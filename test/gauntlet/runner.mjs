@@ -36,6 +36,7 @@ export async function runGauntlet({ spawner, options, shapes, ending, env, runti
     for (const specimen of specimens) await specimen.ready();
     writeFileSync(gate, '');
     if (ending.withKeepers) await killKeepers(host, specimens);
+    await ending.first?.();
     const { stops = [] } = await applyEnding(host, ending);
     const verdicts = await judge(host, shapes, specimens, judging);
     const cells = verdicts.map((verdict, index) => ({

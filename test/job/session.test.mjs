@@ -196,13 +196,17 @@ describe.for(['', 'subreaper'])('with %j disabled', (disabled) => {
     await expectUnharmed(member);
   });
 
-  test('a released command is hung up when its terminal goes with the host', async (context) => {
+  test('the keeper leads the session of a released command for as long as that runs', async (context) => {
     const script = 'echo "$PPID <$$>"; exec sleep 600';
     const { host, keeper, leader } = await hostOfJob(context, script);
     host.go();
     await host.next('released');
-    await expectUnharmed(leader);
+    const hostsPid = parentOf(keeper);
     host.kill('SIGKILL');
+    await untilGone(hostsPid);
+    await expectUnharmed(leader);
+    expect(parentOf(leader)).toBe(keeper);
+    process.kill(leader, 'SIGKILL');
     await untilGone(keeper, leader);
   });
 

@@ -26,7 +26,7 @@ if (process.platform === 'linux') {
 
   const full = 'ERR_PROCGUARD_LEDGER ENOSPC';
   test.for([
-    ['blocks', { started: 'gone', stop: 'succeeded' }],
+    ['blocks', { stop: 'succeeded' }],
     ['inodes', { stop: full }],
   ])(
     'a disk with no free %s is a clear error that loses nothing',
@@ -43,4 +43,14 @@ if (process.platform === 'linux') {
       });
     },
   );
+
+  test('a lasting job that fills the disk keeps its newest output, and its result', async (context) => {
+    const end = '99999\n100000\n';
+    expect(await isolated(context, 'job-fills-disk.mjs')).toEqual({
+      live: { ok: true, droppedBytes: 0, end, logError: 'ENOSPC' },
+      later: { ok: true, hasDropped: true, isInOrder: true, end },
+      another: full,
+      listed: ['job'],
+    });
+  });
 }

@@ -41,7 +41,7 @@ test('what is written has the fields of the sample, in the documented place', as
   const { record } = await ledger.ensure('web', launch);
   const written = JSON.parse(readFileSync(recordFile(dir, 'project', 'web'), 'utf8'));
   expect(written).toEqual({ version: 1, ...record });
-  const { holders, machine, ...original } = written;
+  const { holders, machine, keeper, ...original } = written;
   expect(Object.keys(original)).toEqual(Object.keys(JSON.parse(text)));
 });
 

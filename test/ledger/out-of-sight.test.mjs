@@ -76,9 +76,40 @@ onLinux('a recorded process', () => {
 
   test('is not forgotten by a sandbox that shares the ledger', async (context) => {
     const { ledger, dir } = scratchLedger(context);
-    const { record } = await ledger.ensure('web', SLEEPER);
+    const record = await ledger.record('web', identify(start(context, 'sleep', ['100']).pid));
     expect(await isolated(context, tryToForget, { input: dir })).toEqual(KEPT);
     expect(await ledger.ensure('web', SLEEPER)).toEqual({ action: 'attached', record });
+  });
+
+  test('that a keeper holds is known to be alive in a sandbox too', async (context) => {
+    const { ledger, dir } = scratchLedger(context);
+    const { record } = await ledger.ensure('web', SLEEPER);
+    await ledger.startJob('job', 'cat');
+    const look = async ({ openLedger, input }) => {
+      const ledger = openLedger({ dir: input, owner: 'project' });
+      const job = await ledger.attach('job');
+      await job.write('typed\n');
+      return {
+        prune: await ledger.prune(),
+        action: (await ledger.ensure('web', { file: 'sleep', args: ['100'] })).action,
+        job: [(await job.waitFor({ output: 'typed' })).met, job.tree()],
+      };
+    };
+    expect(await isolated(context, look, { input: dir })).toEqual({
+      prune: { dropped: [], stopped: [], failures: [], problems: [] },
+      action: 'attached',
+      job: ['output', []],
+    });
+    expect(await ledger.ensure('web', SLEEPER)).toEqual({ action: 'attached', record });
+  });
+
+  test('that a keeper held is known to have ended in a restarted container', async (context) => {
+    const { dir } = scratchLedger(context);
+    const ensure = async ({ openLedger, input }) => {
+      const ledger = openLedger({ dir: input, owner: 'project' });
+      return (await ledger.ensure('web', { file: 'sleep', args: ['100'] })).action;
+    };
+    for (const _ of [1, 2]) expect(await isolated(context, ensure, { input: dir })).toBe('started');
   });
 
   test('in a container is forgotten by the host only after it has ended', async (context) => {
@@ -88,7 +119,7 @@ onLinux('a recorded process', () => {
     const { ledger, dir } = scratchLedger(context);
     const program = `
       const ledger = require('procguard/ledger').openLedger({ dir: process.argv[1], owner: 'project' });
-      ledger.ensure('web', ${JSON.stringify(SLEEPER)}).then(() => console.log());
+      ledger.record('web', require('procguard').identify(process.pid)).then(() => console.log());
       process.stdin.resume();`;
     const container = start(context, ...inNamespace(process.execPath, ['-e', program, dir]));
     await once(container.stdout, 'data');

@@ -7,7 +7,7 @@ import { root } from '../../scripts/lib/places.mjs';
 const layers = [
   'errors, runtime < binding, output < identity, plain, terminal < snapshot < signal',
   'guard, request < start < capture',
-  'spawn, run < job, register < ledger < services < adapters, cli',
+  'spawn, run, steward < job, register < ledger < services < adapters, cli',
   // The entry points, such as lib/index.ts, are above every folder.
   '',
 ]

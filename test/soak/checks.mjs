@@ -15,12 +15,14 @@ export function checks({ count }, { tally, samples, bystanders, signalled, wraps
     return check(name, late <= early + allowance, `${show(early)} early, ${show(late)} late`);
   };
   const inMib = (bytes) => `${(bytes / MIB).toFixed(1)} MiB`;
-  const { spawns, inWorkers, crowd, pokes, pokesAtStrangers, terminals, spared } = tally;
+  const { spawns, inWorkers, crowd, pokes, pokesAtStrangers, terminals, lasting, spared } = tally;
   return [
     check(
       'spawns',
-      spawns === count && inWorkers > 0 && terminals > 0 && crowd === largestCrowd(count),
-      `${spawns}, ${inWorkers} from Workers, ${terminals} on terminals, ${crowd} seen alive at once`,
+      spawns === count &&
+        Math.min(inWorkers, terminals, lasting) > 0 &&
+        crowd === largestCrowd(count),
+      `${spawns}, ${inWorkers} from Workers, ${terminals} on terminals, ${lasting} lasting, ${crowd} seen alive at once`,
     ),
     check(
       'pid reuse',

@@ -18,7 +18,11 @@ const bySpawn = ({ api }) => api === 'spawn';
 export const endings = [
   { name: 'stop', end: ({ guard }) => guard.stop() },
   { name: 'stop with SIGKILL', end: ({ guard }) => guard.stop({ killSignal: 'SIGKILL' }) },
-  { name: 'dispose', end: ({ guard }) => guard[Symbol.asyncDispose]() },
+  {
+    name: 'dispose',
+    applies: ({ api }) => api !== 'lasting',
+    end: ({ guard }) => guard[Symbol.asyncDispose](),
+  },
   { name: 'abort', end: ({ controller }) => controller.abort() },
   { name: 'kill', applies: bySpawn, end: ({ guard }) => guard.kill() },
   { name: 'kill with SIGKILL', applies: bySpawn, end: ({ guard }) => guard.kill('SIGKILL') },

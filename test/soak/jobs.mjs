@@ -16,6 +16,7 @@ export function emptyTally() {
   return {
     ...work,
     terminals: 0,
+    lasting: 0,
     spared: 0,
     survivors: 0,
     zombies: 0,
@@ -56,6 +57,7 @@ export class Jobs {
     this.tally.spawns++;
     const { api, containment, command, shape, ending, gracePeriod, sparing } = job;
     if (api === 'terminal') this.tally.terminals++;
+    if (api === 'lasting') this.tally.lasting++;
     const slot = shape && this.slots.pop();
     if (slot) truncateSync(join(slot, 'log'));
     const controller = new AbortController();

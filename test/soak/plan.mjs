@@ -30,7 +30,8 @@ export function job(seed, number, held = false) {
   const pick = (choices) => choices[dice.pop() % choices.length];
   const oneIn = (odds) => dice.pop() % odds === 0;
   const containment = oneIn(held ? 16 : 8) ? 'group' : 'tree';
-  const api = pick(['spawn', 'spawn', 'run', 'run', 'job', held ? 'job' : 'terminal']);
+  const plain = pick(['spawn', 'spawn', 'run', 'run', 'job', held ? 'job' : 'terminal']);
+  const api = containment === 'tree' && oneIn(16) ? 'lasting' : plain;
   if (!held && oneIn(2)) return { number, api, containment, command: pick(commands) };
 
   const fits = (shape) =>

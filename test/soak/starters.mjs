@@ -1,5 +1,11 @@
 // The functions that start a job. Each gives its guard as `started`, and what came of it as `finished`.
+import { randomUUID } from 'node:crypto';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { run, spawn, startJob } from 'procguard';
+import { openLedger } from 'procguard/ledger';
+
+const ledger = openLedger({ dir: join(tmpdir(), 'ledger'), owner: 'soak' });
 
 function toOutcome({ exitCode: code, stdout, error, cleanup: report }) {
   return { code, stdout: stdout.replace('\r\n', '\n'), error: error?.code, report };
@@ -27,6 +33,16 @@ export const starters = {
   job(call, options) {
     const job = startJob(...call, options);
     return { started: job, finished: job.result.then(toOutcome) };
+  },
+  lasting(call, options) {
+    const name = randomUUID();
+    const started = ledger.startJob(name, ...call, { ...options, lease: 0 });
+    const finished = started.then(async (job) => {
+      const outcome = toOutcome(await job.result);
+      await ledger.remove(name);
+      return outcome;
+    });
+    return { started, finished };
   },
   terminal: (call, options) =>
     starters.job(call, { ...options, terminal: { columns: 80, rows: 24 } }),

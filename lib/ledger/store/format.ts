@@ -15,6 +15,8 @@ import {
 /** Raised only for a change that would make an older reader act wrongly. See docs/formats.md. */
 const VERSION = 1;
 
+export const KEEPER_ID = /^[0-9a-f]{24}$/;
+
 export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 
 export class NewerFormatError extends ContentError {}
@@ -60,7 +62,24 @@ function recordFrom(fields: Record<string, unknown>): LedgerRecord {
     ...(machine != null && { machine: text('record.machine', machine) }),
     ...(cwd != null && { cwd: text('record.cwd', cwd) }),
     ...(log != null && { log: text('record.log', log) }),
+    ...(fields.keeper != null && { keeper: keeperFrom(fields.keeper) }),
+    ...(fields.options != null && { options: optionsFrom(fields.options) }),
   };
+}
+
+function keeperFrom(keeper: unknown): NonNullable<LedgerRecord['keeper']> {
+  checkObject('record.keeper', keeper);
+  const { id, identity } = keeper as Record<string, unknown>;
+  // It becomes a path, which is removed in the end.
+  if (typeof id !== 'string' || !KEEPER_ID.test(id)) {
+    throw invalidValue('record.keeper.id', 'must be 24 hexadecimal digits', id);
+  }
+  return { id, identity: copyIdentity('record.keeper.identity', identity) };
+}
+
+function optionsFrom(options: unknown): Record<string, unknown> {
+  checkObject('record.options', options);
+  return options as Record<string, unknown>;
 }
 
 function holdersFrom({ holder, holders }: Record<string, unknown>) {

@@ -1,4 +1,5 @@
 export { digest } from './digest.js';
-export { stateDirectory } from './directory.js';
+export * from './directory.js';
 export * from './fields.js';
+export { KEEPER_ID } from './format.js';
 export * from './store.js';

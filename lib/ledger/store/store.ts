@@ -41,8 +41,9 @@ export class Store {
   constructor(
     readonly dir: string,
     readonly owner: string,
+    readonly area: 'records' | 'jobs' = 'records',
   ) {
-    this.#records = join(dir, 'records');
+    this.#records = join(dir, area);
     this.#locks = join(dir, 'locks');
     this.#ownKey = digest(owner);
     this.#ownRecords = join(this.#records, this.#ownKey);
@@ -67,7 +68,7 @@ export class Store {
     );
     const files = await mapInSlices(ownerKeys, (key) => this.#filesOf(key, contents));
     await mapInSlices(files.flat(), (file) => this.#load(file, contents));
-    contents.records.sort((a, b) => compare(a.owner, b.owner) || compare(a.name, b.name));
+    contents.records.sort(byOwnerAndName);
     return contents;
   }
 
@@ -165,12 +166,19 @@ export class Store {
       if (this.fileOf(record.name, record.owner) !== file) {
         throw new ContentError('its name or owner is not the one under which it is filed');
       }
+      if ((this.area === 'jobs') !== Boolean(record.keeper && record.options)) {
+        throw new ContentError("a job's record, and no other, has a keeper and options");
+      }
       contents.records.push(record);
     } catch (error) {
       contents.problems.push(problemWith(file, error));
     }
     return contents;
   }
+}
+
+export function byOwnerAndName(a: LedgerRecord, b: LedgerRecord): number {
+  return compare(a.owner, b.owner) || compare(a.name, b.name);
 }
 
 function sameStart(a: ProcessIdentity, b: ProcessIdentity): boolean {

@@ -44,7 +44,8 @@ void Warden::run(const Sleeper& sleeper) {
     readable.insert(readable.end(), {ownerExit_.get(), tree_.lookTrigger()});
     sleeper.sleep(connected_ ? &host_ : nullptr, readable, nextWake());
   }
-  // A released leader that still runs is losing its terminal with the host, and is owed a hang-up.
+  // A leader that still runs has no relay, so its terminal goes with the host: it is owed a
+  // hang-up.
   if (leadsSession_ && life_.hasExited()) takeBackForeground();
 }
 
@@ -63,7 +64,8 @@ void Warden::obey(const protocol::Message& message) {
     }
   } else if (const auto* stop = std::get_if<protocol::Stop>(&message)) {
     life_.stop(*stop);
-  } else if (std::holds_alternative<protocol::Release>(message)) {
+  } else if (const auto* release = std::get_if<protocol::Release>(&message)) {
+    isRelayed_ = release->isRelayed;
     life_.release();
   } else if (const auto* timeout = std::get_if<protocol::Timeout>(&message)) {
     life_.setTimeout(timeout->length);
@@ -121,14 +123,17 @@ void Warden::watchTree() {
 }
 
 // Writers that run on with nobody to read must meet a closed pipe, as they would without us. The
-// master of our own terminal stays open until we have taken back the foreground.
+// master of our own terminal stays open until we have taken back the foreground, unless a relay has
+// it.
 bool Warden::mustCloseOutputs() const {
+  if (isRelayed_ && life_.isOver()) return true;
   return !leadsSession_ && (life_.isOver() || (!connected_ && !hostGone_));
 }
 
 bool Warden::isDone() const {
   if (!life_.isOver()) return false;
-  if (!connected_) return true;
+  // The exit of a session's leader would take the terminal from a released command.
+  if (!connected_) return !(leadsSession_ && isRelayed_ && life_.isReleased()) || life_.hasExited();
   // Our orphans would land on a host that is PID 1, which does not reap them.
   return !host_.hasUnsent() && life_.hasExited() && (parent_ != 1 || tree_.members().isEmpty());
 }

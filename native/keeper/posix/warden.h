@@ -45,6 +45,7 @@ class Warden {
   bool connected_ = true;
   bool detached_ = false;
   bool hostGone_ = false;
+  bool isRelayed_ = false;
 };
 
 }  // namespace procguard::keeper

@@ -21,6 +21,12 @@ int interrupt(Arguments arguments);
 // See common/wrap_arguments.h.
 int wrap(Arguments arguments);
 
+// See keeper/steward/run.h.
+int hold();
+
+// See os/tree_relay.h.
+int relay();
+
 // Prints a line on stderr.
 void say(const std::string& message);
 // Says the message and returns `code`.

@@ -1,4 +1,6 @@
 #include "keeper/win32/commands.h"
+#include "os/tree_relay.h"
+#include "policy/fate.h"
 #include "win32/api.h"
 #include "win32/command_line.h"
 #include "win32/text.h"
@@ -22,6 +24,8 @@ namespace {
 int run(Arguments argv) {
   if (argv.size() > 1 && argv[1] == "interrupt") return interrupt(argv.subspan(2));
   if (argv.size() > 1 && argv[1] == "wrap") return wrap(argv.subspan(2));
+  if (argv.size() > 1 && argv[1] == policy::kStewardsArgument) return hold();
+  if (argv.size() > 1 && argv[1] == os::kRelaysArgument) return relay();
   return fail(kKeeperFailed, "this program is started by the procguard package");
 }
 

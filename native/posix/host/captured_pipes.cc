@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "posix/host/start_relay.h"
 #include "posix/host/watch_or_retry.h"
 #include "posix/kernel/pipe_size.h"
 
@@ -103,12 +104,39 @@ void CapturedPipes::flush(bool last) {
   sink_.reset();
   announce_ = nullptr;
   rooms_.clear();
+  if (isRelayed_) std::ranges::for_each(outputs_, &Pipe::close);
   // This read meets the end of the stream, unless a writer outlives the tree.
   for (Pipe& pipe : outputs_) read(pipe, kMoreThanTerminalHolds);
   watchOutputs();
 }
 
+os::Result<std::shared_ptr<os::Relay>> CapturedPipes::relayOutput(const os::RelayOrder& order) {
+  const std::lock_guard lock(mutex_);
+  std::vector<int> open;
+  for (const Pipe& pipe : outputs_) {
+    if (pipe.descriptor && !isRelayed_) open.push_back(pipe.descriptor.get());
+  }
+  const std::string unlogged = order.takeUnlogged();
+  if (open.empty() && unlogged.empty()) return std::shared_ptr<os::Relay>();
+  auto relay = startRelay(order, open, unlogged);
+  if (!relay) return relay;
+  isRelayed_ = true;
+  for (Pipe& pipe : outputs_) pipe.watch.reset();
+  if (!sink_) std::ranges::for_each(outputs_, &Pipe::close);
+  return relay;
+}
+
+bool CapturedPipes::isRelayed() {
+  const std::lock_guard lock(mutex_);
+  return isRelayed_;
+}
+
+void CapturedPipes::relayLeftovers() {
+  if (!leftoversRelay_.empty()) static_cast<void>(relayOutput({.keeperPath = leftoversRelay_}));
+}
+
 void CapturedPipes::watchOutputs() {
+  if (isRelayed_) return;
   for (Pipe& pipe : outputs_) {
     if (!pipe.descriptor || pipe.watch) continue;
     const auto serve = [self = shared_from_this(), &pipe](bool again) {
@@ -137,7 +165,7 @@ void CapturedPipes::watchOutputs() {
 // Takes no more than is there now, or about `ofTerminal` bytes, so a flush ends however fast the
 // writer is.
 void CapturedPipes::read(Pipe& pipe, size_t ofTerminal) {
-  if (!pipe.descriptor) return;
+  if (!pipe.descriptor || isRelayed_) return;
   const int descriptor = pipe.descriptor.get();
   std::string bytes;
   const bool open =

@@ -34,7 +34,12 @@ class CapturedPipes final : public os::TreeStreams,
   // Not called by flush(), and forgotten after the last one.
   void announceOutputTo(std::function<void()> announce);
 
+  // Before start() only. Writers that outlive a tree which was not stopped then get a relay.
+  void relayLeftoversBy(std::string keeperPath) { leftoversRelay_ = std::move(keeperPath); }
+
   void start();
+  os::Result<std::shared_ptr<os::Relay>> relayOutput(const os::RelayOrder& order) override;
+  bool isRelayed();
   void resumeOutput() override { start(); }
   void writeInput(std::string bytes) override;
   void endInput() override;
@@ -47,6 +52,8 @@ class CapturedPipes final : public os::TreeStreams,
   // On the event thread: delivers all that has been written so far. After the `last` time, output
   // is read and dropped until its writers are gone, so that none of them meets SIGPIPE.
   void flush(bool last);
+  // After that last time, in place of the dropping.
+  void relayLeftovers();
 
  private:
   struct Pipe {
@@ -76,6 +83,9 @@ class CapturedPipes final : public os::TreeStreams,
   Clock::time_point trafficAt_ = Clock::now();
   WaiterSearch waiters_;
   std::list<PipeRoom> rooms_;
+  std::string leftoversRelay_;
+  // The outputs stay open until the end is reported, and are not read.
+  bool isRelayed_ = false;
 };
 
 }  // namespace procguard::posix

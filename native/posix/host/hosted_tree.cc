@@ -13,6 +13,7 @@ void HostedTree::report(os::TreeUpdate update, bool stopping) {
   }
   if (update.end) around_.terminal.reset();
   around_.pipes->flush(update.end.has_value());
+  if (update.end && !stopping) around_.pipes->relayLeftovers();
   around_.sink->update(std::move(update));
 }
 

@@ -57,7 +57,7 @@ void KeeperTree::release() {
   if (!isHeld() || watchdog_.expectsKill()) return;
   released_ = true;
   if (keeper_) keeper_->backstop.disarm();
-  tell(protocol::Release{});
+  tell(protocol::Release{pipes().isRelayed()});
 }
 
 bool KeeperTree::signalLeader(int signal) {

@@ -62,11 +62,14 @@ os::Result<os::StartedTree> startKept(const os::TreeRequest& request, StdioPlan&
     dismiss(std::move(*keeper));
     return started.error();
   }
+  const os::Pid keepersPid = keeper->pid;
   const auto tree =
       std::make_shared<KeeperTree>(std::move(around), std::move(*keeper), request.policy);
   tree->start();
-  return os::StartedTree{tree, os::Containment::Tree, started->leader.process,
-                         std::move(started->leader.image)};
+  return os::StartedTree{.tree = tree,
+                         .leader = started->leader.process,
+                         .image = std::move(started->leader.image),
+                         .keeper = keepersPid};
 }
 
 os::StartedTree hold(TreeSurroundings around, DirectLeader leader, Backstop backstop,
@@ -128,6 +131,7 @@ Result<StartedTree> startTree(const TreeRequest& request, std::shared_ptr<TreeSi
   auto stdio = posix::StdioPlan::make(request, *pipes);
   if (!stdio) return stdio.error();
 
+  if (request.policy.leftovers == Leftovers::Release) pipes->relayLeftoversBy(request.keeperPath);
   posix::TreeSurroundings around{std::move(sink), pipes};
   if (request.shareTerminal && !request.leaveTerminal)
     around.terminal = posix::SavedTerminal::save();

@@ -41,7 +41,8 @@ class ListedSuspect final : public policy::Suspect {
     // Whoever has a parent in its session was taken there, and runs in that one's foreground.
     if (!hasLeftSession_ || (parent_ != nullptr && parent_->sid == row_.sid)) return {};
     // The keeper of a nested tree looks like a daemon, and would take its whole tree along.
-    if (os::isNameOf(row_.name, kKeeperName)) return {};
+    if (policy::isKeeper(row_.name))
+      return policy::isSteward(*this) ? Detachment::Whole : Detachment::None;
     const auto streams = readStandardStreams(row_.pid);
     // ssh-agent and gpg-agent hide their descriptors from all but root.
     if (streams ? std::ranges::all_of(*streams, leadsToNobody) : parent_ == nullptr) {

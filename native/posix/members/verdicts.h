@@ -5,8 +5,6 @@
 
 namespace procguard::posix {
 
-inline constexpr const char* kKeeperName = "procguard-keeper";
-
 struct SparingTerms {
   os::Spare spare;
   os::Pid leader = 0;

@@ -7,8 +7,8 @@
 #include "os/process_handle.h"
 #include "os/process_table.h"
 #include "os/start_limits.h"
+#include "policy/fate.h"
 #include "posix/kernel/channels.h"
-#include "posix/members/verdicts.h"
 #include "posix/sys/liveness.h"
 
 namespace procguard::posix {
@@ -19,7 +19,7 @@ std::atomic<bool> lastKeeperWorked{false};
 
 // The keeper's argv and environment say nothing of the command.
 os::Command keeperCommand(const std::string& path) {
-  os::Command command{.file = path, .argv = {kKeeperName}};
+  os::Command command{.file = path, .argv = {policy::kKeeperName}};
   const std::string& disabled = os::disabledMechanisms();
   if (!disabled.empty()) command.env.push_back("PROCGUARD_DISABLE=" + disabled);
   return command;

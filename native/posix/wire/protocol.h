@@ -13,7 +13,7 @@
 
 namespace procguard::posix::protocol {
 
-inline constexpr uint32_t kVersion = 5;
+inline constexpr uint32_t kVersion = 6;
 inline constexpr uint32_t kLargestFrame = 64U * 1024 * 1024;
 
 // The keeper's own descriptors. The read ends of outputs follow, and then the command's.
@@ -47,7 +47,10 @@ struct Signal {
   // The host has sent it to the leader by itself.
   bool isSent = false;
 };
-struct Release {};
+struct Release {
+  // A relay holds the captured output, so a pseudo-terminal outlives the host.
+  bool isRelayed = false;
+};
 // As Tree::setTimeout.
 struct Timeout {
   os::Milliseconds length{0};

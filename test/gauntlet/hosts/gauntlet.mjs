@@ -11,7 +11,7 @@ const block = (time) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0
 async function startAll() {
   const { default: start } = await import(plan.spawner);
   const options = { ...plan.options, ...(plan.inside === 'timeout' && { timeout: 1 }) };
-  const handles = plan.trees.map(({ command }) => start(...command, options));
+  const handles = await Promise.all(plan.trees.map(({ command }) => start(...command, options)));
   report({ started: handles.map(({ containment }) => containment) });
   // Holding the loop holds the timeouts, until the shapes are complete.
   if (plan.inside === 'timeout') while (!existsSync(plan.gate)) block(5);
@@ -23,7 +23,13 @@ async function stopOne(handle, index) {
   return { stopReport, aliveAtReport: hasPulse(plan.trees[index].directory) };
 }
 
+async function awaitOne(handle, index) {
+  const { reason } = await handle.result;
+  return { reason, aliveAtReport: hasPulse(plan.trees[index].directory) };
+}
+
 const actions = {
+  wait: async (handles) => ({ stops: await Promise.all(handles.map(awaitOne)) }),
   stop: async (handles) => ({ stops: await Promise.all(handles.map(stopOne)) }),
   terminate: (worker) => worker.terminate(),
   exit: () => process.exit(3),

@@ -1,0 +1,294 @@
+import {
+  Detail,
+  type InputWaiter,
+  isFailure,
+  type NativeFailure,
+  type NativeStop,
+  type ProcessRow,
+  readRowsSync,
+  type TerminalModes,
+  terminated,
+  unreadableError,
+  type WindowSize,
+} from '../binding/index.js';
+import { ProcguardError } from '../errors/index.js';
+import { attachments, type TreeDriver, type TreeListener, type Usage } from '../guard/index.js';
+import { checkIdentity, sameMarker } from '../identity/index.js';
+import type { OutputStream } from '../output/index.js';
+import { clearTimeout, setTimeout } from '../runtime/index.js';
+import { signalNumber, stopProcess } from '../signal/index.js';
+import { type ListeningPort, type ProcessInfo, portsOf, toProcessInfo } from '../snapshot/index.js';
+import { Connection, Questions } from './connection.js';
+import { type Frame, Kind, LARGEST_BODY } from './frames.js';
+import { isHeld, parseEntry } from './journal.js';
+import type { Waiting } from './launch.js';
+import type { Steward } from './place.js';
+import { replay } from './replay.js';
+import { Story } from './story.js';
+
+const FIRST_PAUSE = 2;
+const LONGEST_PAUSE = 100;
+// The longest that the job's own stop takes by default, and the time to report it.
+const LONGEST_STOP = 62_000;
+const REPORTING = 5000;
+const UNSET = -1;
+
+/** A tree that a steward holds. While that cannot be talked to, its files are read instead. */
+export class StewardTree implements TreeDriver {
+  listener: TreeListener | undefined;
+  readonly #steward: Steward;
+  readonly #story: Story;
+  #connection: Connection | undefined;
+  #questions: Questions | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #isHeld = true;
+  #isCaughtUp = false;
+  #earlyStop: NativeStop | undefined;
+  #onWelcome: (() => void) | undefined;
+  #onCaughtUp: (() => void) | undefined;
+
+  constructor(steward: Steward, { tellsOutput }: { tellsOutput: boolean }) {
+    this.#steward = steward;
+    this.#story = new Story(steward, tellsOutput, (event) => this.listener?.(event));
+  }
+
+  /** Attaches to a new steward, and has it start the command. */
+  async start(waiting: Waiting): Promise<void> {
+    this.#onWelcome = waiting.proceed;
+    await this.attach();
+    this.#onWelcome = undefined;
+    waiting.dismiss();
+    if (this.#earlyStop) this.stop(this.#earlyStop);
+    if (this.#story.hasBegun || this.#story.isOver) return;
+    const message = `The keeper in ${this.#steward.folder} cannot be reached`;
+    throw new ProcguardError('ERR_PROCGUARD_LEDGER', message);
+  }
+
+  /** Resolves once the listener has heard all that has happened so far, the start included. */
+  attach(): Promise<void> {
+    return new Promise((resolve) => {
+      this.#onCaughtUp = resolve;
+      if (isHeld(this.#steward.folder)) {
+        const unreachable = (isClosed: boolean): void => {
+          if (isClosed) this.#connection = undefined;
+          this.#turnToFiles();
+        };
+        this.#connection = new Connection(this.#steward, { frame: this.#onFrame, unreachable });
+      }
+      attachments.add(this);
+      if (!this.#connection) this.#turnToFiles();
+    });
+  }
+
+  /** One stream's output, where the two are kept apart. */
+  replayStream(name: OutputStream, tell: TreeListener): number {
+    return replay({ folder: this.#steward.folder, name }, 0, undefined, tell);
+  }
+
+  detach(): void {
+    this.close();
+    this.listener?.({ detached: true, inputOpen: false });
+  }
+
+  get cursor(): number {
+    return this.#story.cursor;
+  }
+
+  get isOver(): boolean {
+    return this.#story.isOver;
+  }
+
+  /** Whether the steward has taken it. */
+  setLease(ms: number): boolean {
+    return this.#ask(Kind.setLease, Number.isFinite(ms) ? ms : UNSET) !== undefined;
+  }
+
+  stop(request: NativeStop): void {
+    // Until it is told to proceed the steward answers nothing, and this thread has yet to tell it.
+    if (this.#onWelcome) {
+      this.#earlyStop = request;
+      return;
+    }
+    const { signal = UNSET, gracePeriod, order } = request;
+    const together = order === undefined ? UNSET : Number(order === 'together');
+    const isTold = this.#ask(Kind.stop, signal, gracePeriod ?? UNSET, together) !== undefined;
+    if (!this.#connection && !this.#timer) this.#turnToFiles();
+    if (!isTold && !this.#story.isOver) void this.#stopSteward(gracePeriod);
+  }
+
+  kill(): void {
+    this.stop({ signal: signalNumber('SIGKILL') });
+  }
+
+  release(): void {
+    this.#ask(Kind.release);
+  }
+
+  signal(signal: number): boolean {
+    return this.#ask<{ isSent?: boolean }>(Kind.signal, signal)?.isSent === true;
+  }
+
+  setTimeout(ms: number | undefined): void {
+    if (!this.#story.isOver && !this.#ask(Kind.setTimeout, ms ?? 0)) this.#failUnlessEnded();
+  }
+
+  members(): ProcessInfo[] {
+    return this.#rows().map(toProcessInfo);
+  }
+
+  ports(): Promise<ListeningPort[]> {
+    return portsOf(this.#rows());
+  }
+
+  usage(): Usage | undefined {
+    const reply = this.#ask<{ usage?: Usage } | NativeFailure>(Kind.usage);
+    if (isFailure(reply)) throw unreadableError('the usage of the tree', reply);
+    if (!reply) this.#failUnlessEnded();
+    return reply?.usage;
+  }
+
+  inputWaiter(): InputWaiter | undefined {
+    return this.#connection && this.#ask<{ waiter?: InputWaiter }>(Kind.waiter)?.waiter;
+  }
+
+  terminalModes(): TerminalModes | undefined {
+    return this.#connection && this.#ask<{ modes?: TerminalModes }>(Kind.modes)?.modes;
+  }
+
+  writeInput(bytes: Uint8Array): void {
+    for (let at = 0; at < bytes.length; at += LARGEST_BODY) {
+      const isLast = at + LARGEST_BODY >= bytes.length;
+      this.#connection?.send(Kind.input, [Number(isLast)], bytes.subarray(at, at + LARGEST_BODY));
+    }
+  }
+
+  endInput(): void {
+    this.#connection?.send(Kind.endInput);
+  }
+
+  answer(replies: readonly string[]): void {
+    this.#connection?.send(Kind.answer, [this.#story.cursor], terminated(replies));
+  }
+
+  resize({ columns, rows }: WindowSize): void {
+    this.#connection?.send(Kind.resize, [columns, rows]);
+  }
+
+  hold(held: boolean): void {
+    this.#isHeld = held;
+    this.#connection?.hold(held);
+    if (held) this.#timer?.ref();
+    else this.#timer?.unref();
+  }
+
+  close(): void {
+    attachments.delete(this);
+    clearTimeout(this.#timer);
+    this.#connection?.close();
+    this.#questions?.close();
+    this.#connection = this.#questions = this.#timer = undefined;
+    this.#onCaughtUp?.();
+  }
+
+  // The steward reads and keeps the output, whatever any one host does.
+  attend(): void {}
+  pauseOutput(): void {}
+  foreground(): undefined {}
+  noteClosed(): void {}
+  mute(): void {}
+
+  readonly #onFrame = ({ kind, numbers: [first, second, third], body }: Frame): void => {
+    if (kind === Kind.output) this.#story.output(first, second, body);
+    if (kind === Kind.welcome) {
+      clearTimeout(this.#timer);
+      // Now, while the socket's path is known to be there.
+      this.#questions ??= new Questions(this.#steward);
+      this.#story.catchUp(second, third);
+      this.#onWelcome?.();
+    }
+    if (kind !== Kind.event) return;
+    if (first > this.#story.cursor) this.#story.catchUp(first);
+    const entry = second >= 0 && parseEntry(String(body));
+    if (entry) this.#story.entry(second, entry);
+    if (second < 0) this.#onNews(JSON.parse(String(body)));
+    if (this.#isCaughtUp && this.#story.hasBegun) this.#onCaughtUp?.();
+  };
+
+  #onNews({ isCaughtUp, inputOpen, resized }: News): void {
+    this.#isCaughtUp ||= isCaughtUp === true;
+    if (resized) this.listener?.({ resized });
+    if (inputOpen !== undefined) this.listener?.({ inputOpen });
+  }
+
+  #turnToFiles(): void {
+    clearTimeout(this.#timer);
+    this.listener?.({ inputOpen: false });
+    this.#followFiles(FIRST_PAUSE);
+    this.#onCaughtUp?.();
+  }
+
+  #followFiles(pause: number): void {
+    try {
+      this.#story.readFiles();
+    } catch {
+      // Such as for lack of a descriptor. The next look tells what this one has not.
+    }
+    if (this.#story.isOver) return;
+    this.#timer = setTimeout(() => this.#followFiles(Math.min(pause * 2, LONGEST_PAUSE)), pause);
+    this.hold(this.#isHeld);
+  }
+
+  #ask<Reply = object>(kind: number, ...numbers: number[]): Reply | undefined {
+    if (this.#story.isOver) return undefined;
+    const isKept = attachments.has(this);
+    const questions = this.#questions?.isOpen ? this.#questions : new Questions(this.#steward);
+    const reply = questions.ask<Reply>(kind, ...numbers);
+    if (isKept) this.#questions = questions;
+    else questions.close();
+    return reply;
+  }
+
+  // A pid from another namespace names a stranger here, or nobody.
+  #rows(): ProcessRow[] {
+    const reply = this.#ask<{ markers?: Record<string, string> } | NativeFailure>(Kind.members);
+    if (isFailure(reply)) throw unreadableError('the members of the tree', reply);
+    if (reply) {
+      return Object.entries(reply.markers ?? {}).flatMap(([pid, marker]) =>
+        readRowsSync(Detail.marker, Number(pid)).filter((row) =>
+          sameMarker(row.startMarker, marker),
+        ),
+      );
+    }
+    const parent = this.#story.keeper ?? this.#steward.identity;
+    if (checkIdentity(parent) !== 'same') return [];
+    return readRowsSync(Detail.marker, parent).filter(({ state }) => state !== 'zombie');
+  }
+
+  // It stops the tree when it is asked to end, and the tree ends if it is killed.
+  async #stopSteward(gracePeriod = LONGEST_STOP): Promise<void> {
+    const { identity } = this.#steward;
+    const options = { tree: false, gracePeriod: gracePeriod + REPORTING };
+    const report = await stopProcess(identity, options).catch((error: Error) => ({
+      survivors: [{ pid: identity.pid, name: 'procguard-keeper' }],
+      unverified: error.message,
+    }));
+    if (this.#story.isOver || report.survivors.length === 0 || !isHeld(this.#steward.folder))
+      return;
+    const unverified = `its keeper can be neither asked nor signalled: ${report.unverified}`;
+    const end = { stopped: [], survivors: report.survivors, forced: false, unverified };
+    this.listener?.({ end });
+    this.close();
+  }
+
+  #failUnlessEnded(): void {
+    if (this.#story.isOver || isHeld(this.#steward.folder) === false) return;
+    throw new ProcguardError('ERR_PROCGUARD_UNREADABLE', "The job's keeper does not answer");
+  }
+}
+
+/** An event that the journal does not have. */
+interface News {
+  isCaughtUp?: boolean;
+  inputOpen?: boolean;
+  resized?: WindowSize;
+}
