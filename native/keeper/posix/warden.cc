@@ -85,13 +85,21 @@ void Warden::obey(const protocol::Message& message) {
 protocol::Answer Warden::answer(const protocol::Question& question) {
   protocol::Answer reply{question.number};
   if (question.topic == protocol::Question::Topic::Usage) {
-    reply.usage = life_.usage();
+    reply.usage = usage();
   } else if (auto rows = life_.isOver() ? Rows() : tree_.members().list()) {
     reply.members = std::move(*rows);
   } else {
     reply.error = rows.error().code;
   }
   return reply;
+}
+
+// A child of ours that has exited shows in no listing, and counts only once it is reaped.
+os::Usage Warden::usage() {
+  const double reapedBefore = tree_.exitedUsage().cpuMs;
+  const os::Usage first = life_.usage();
+  tree_.look();
+  return tree_.exitedUsage().cpuMs == reapedBefore ? first : life_.usage();
 }
 
 // Messages are read after the checks and before acting on them: a last release still counts.

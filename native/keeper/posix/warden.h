@@ -26,6 +26,7 @@ class Warden {
   posix::TreeTerms withOutputs(posix::TreeTerms terms);
   void obey(const posix::protocol::Message& message);
   posix::protocol::Answer answer(const posix::protocol::Question& question);
+  os::Usage usage();
   void watchHost();
   void watchTree();
   bool mustCloseOutputs() const;
