@@ -53,11 +53,13 @@ class PosixSurroundings final : public steward::Surroundings {
 #ifdef __GLIBC__
   // Other allocators do both unasked. Only the main arena can be trimmed at its top.
   PosixSurroundings() {
+    // NOLINTBEGIN(concurrency-mt-unsafe): there is no other thread yet.
     mallopt(M_ARENA_MAX, 1);
     // Output would otherwise be read into fresh pages each time.
     constexpr int kKeptBytes = 8 * 1024 * 1024;
     mallopt(M_TRIM_THRESHOLD, kKeptBytes);
     mallopt(M_MMAP_THRESHOLD, kKeptBytes);
+    // NOLINTEND(concurrency-mt-unsafe)
   }
   void returnFreeMemory() override {
     malloc_trim(0);

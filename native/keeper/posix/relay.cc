@@ -119,7 +119,7 @@ int runRelay(std::string_view outputCount) {
   // What the tree prints as an enclosing guard stops it belongs in the log too.
   sigset_t all;
   sigfillset(&all);
-  sigprocmask(SIG_SETMASK, &all, nullptr);
+  pthread_sigmask(SIG_SETMASK, &all, nullptr);
   int outputs = 0;
   std::from_chars(outputCount.data(), outputCount.data() + outputCount.size(), outputs);
   posix::closeDescriptorsFrom(posix::kRelaysFirstOutput + outputs);
