@@ -88,7 +88,7 @@ test('a command that is not there is reported in the result', async (t) => {
 
 test('what ensure started is stopped whole, after its leader has gone', async (t) => {
   const [ledger, roll] = [setUp(t), await rollCall(t)];
-  const args = roll.args({ exitCode: 0, children: [{ name: 'daemon', bare: true }] });
+  const args = roll.args({ exitCode: 0, children: [{ name: 'daemon' }] });
   await ledger.ensure('it', { file: node, args });
   const [leader, daemon] = await Promise.all(['leader', 'daemon'].map(roll.find));
   await until(() => leader.gone);
