@@ -1,5 +1,4 @@
 import { Capture } from '../capture/index.js';
-import { TreeGuard } from '../guard/index.js';
 import { Outputs } from '../output/index.js';
 import { plainFilters, type RunPlan } from '../run/index.js';
 import type { StewardTree } from '../steward/index.js';
@@ -16,9 +15,7 @@ export async function followJob(
 ): Promise<LastingJob> {
   const recorder = new LastingRecorder(plan, tree);
   const capture = new Capture(plan, recorder);
-  const { label } = plan.settings;
-  const terms = { label, containment: 'tree', ownsLeader: true, isLasting: true } as const;
-  const guard = capture.follow((listener) => new TreeGuard(tree, terms, listener));
+  const guard = capture.follow((listener) => tree.guard(plan.settings.label, listener));
   recorder.follow(guard);
   try {
     await attach();

@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import type { CharterTerms } from '../binding/index.js';
-import { TreeGuard, type TreeListener } from '../guard/index.js';
+import type { TreeListener } from '../guard/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
 import { wallClock } from '../runtime/index.js';
 import { type Launch, toKeptRequest } from '../start/index.js';
@@ -70,13 +70,7 @@ export async function withNewSteward<T>(
 /** A hold on a steward's tree that takes no interest in its output. It has yet to attach. */
 export function guardOf(steward: Steward, listener?: TreeListener) {
   const tree = new StewardTree(steward, { tellsOutput: false });
-  const terms = {
-    label: undefined,
-    containment: 'tree',
-    ownsLeader: true,
-    isLasting: true,
-  } as const;
-  return { tree, guard: new TreeGuard(tree, terms, listener) };
+  return { tree, guard: tree.guard(undefined, listener) };
 }
 
 /** What cannot be removed now, as a running program on Windows, is left to `sweepFolders`. */

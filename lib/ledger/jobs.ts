@@ -13,8 +13,7 @@ import { removeFolder, stewardOf, withNewSteward } from './held.js';
 import { thisMachine } from './machine.js';
 import { unseenError } from './record.js';
 import { statusIn } from './status.js';
-import { toTarget } from './stop.js';
-import { Stopper } from './stopper.js';
+import { stopRest } from './stop.js';
 import { copyIdentity, copyTags, LOCK_PATIENCE, type Store } from './store/index.js';
 import type { LastingJobOptions, LedgerRecord } from './types.js';
 
@@ -51,7 +50,7 @@ export async function startJob(
       checkSameCommand(earlier, description);
       return follow(store, earlier, options);
     }
-    if (earlier) await new Stopper(async () => []).stop([toTarget(store.dir, earlier)]);
+    if (earlier) await stopRest(store, earlier);
     const terms = { maxOutput: plan.maxOutput, log: checkedLog(options.log), isDaemon: false };
     return withNewSteward(store.dir, plan, terms, async (held) => {
       options.signal?.throwIfAborted();

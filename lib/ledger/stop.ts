@@ -49,10 +49,14 @@ export async function drop(store: Store, record: LedgerRecord): Promise<boolean>
   return isDropped;
 }
 
-/** Waits for the rest of a daemon that has failed, which may still hold its port. */
+/** Waits for the rest of a tree that is ending, which may still hold its port. */
+export async function stopRest(store: Store, record: LedgerRecord): Promise<void> {
+  await new Stopper(async () => []).stop([toTarget(store.dir, record)]);
+}
+
 export async function clearAway(store: Store, record: LedgerRecord): Promise<void> {
   if (!record.keeper) return;
-  await new Stopper(async () => []).stop([toTarget(store.dir, record)]);
+  await stopRest(store, record);
   removeFolder(store.dir, record.keeper.id);
 }
 

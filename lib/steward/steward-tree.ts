@@ -12,7 +12,13 @@ import {
   type WindowSize,
 } from '../binding/index.js';
 import { ProcguardError } from '../errors/index.js';
-import { attachments, type TreeDriver, type TreeListener, type Usage } from '../guard/index.js';
+import {
+  attachments,
+  type TreeDriver,
+  TreeGuard,
+  type TreeListener,
+  type Usage,
+} from '../guard/index.js';
 import { checkIdentity, sameMarker } from '../identity/index.js';
 import type { OutputStream } from '../output/index.js';
 import { clearTimeout, setTimeout } from '../runtime/index.js';
@@ -50,6 +56,11 @@ export class StewardTree implements TreeDriver {
   constructor(steward: Steward, { tellsOutput }: { tellsOutput: boolean }) {
     this.#steward = steward;
     this.#story = new Story(steward, tellsOutput, (event) => this.listener?.(event));
+  }
+
+  guard(label: string | undefined, listener?: TreeListener): TreeGuard {
+    const terms = { label, containment: 'tree', ownsLeader: true, isLasting: true } as const;
+    return new TreeGuard(this, terms, listener);
   }
 
   /** Attaches to a new steward, and has it start the command. */
