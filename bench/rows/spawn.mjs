@@ -1,6 +1,7 @@
 import { spawn as nodeSpawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
+import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'procguard';
 import { bareSpawner } from '../bare-spawn.mjs';
 import { interleave } from '../measure.mjs';
@@ -41,6 +42,7 @@ export default async () => {
     },
     { name: "`containment: 'group'`", ...group, peerName: 'bare `posix_spawn`' },
     await keeperMemory(),
+    await descriptors(),
   ];
 };
 
@@ -59,4 +61,24 @@ async function keeperMemory() {
   };
   await child.stop();
   return { ...row, unit: 'KiB', aim: 64 / row.peer };
+}
+
+async function descriptors() {
+  const [ours, peer] = [await descriptorsOfOneMore(spawn), await descriptorsOfOneMore(nodeSpawn)];
+  const name = 'Descriptors for each child with three pipes';
+  return { name, ours, peer, peerName, unit: 'fds', aim: (peer + 2) / peer };
+}
+
+/** From 100 children to 200, once they have run for long enough to be watched. */
+async function descriptorsOfOneMore(start) {
+  const children = [];
+  const addHundred = async () => {
+    children.push(...Array.from({ length: 100 }, () => start('cat')));
+    await delay(1000);
+    return readdirSync('/proc/self/fd').length;
+  };
+  const [before, after] = [await addHundred(), await addHundred()];
+  for (const child of children) child.stdin.end();
+  await Promise.all(children.map((child) => once(child, 'close')));
+  return (after - before) / 100;
 }

@@ -13,6 +13,8 @@ bool Backstop::works() {
 
 void Backstop::aimAt(os::Pid, bool) const {}
 
+void Backstop::shelve() {}
+
 void Backstop::disarm() {}
 
 }  // namespace procguard::posix

@@ -8,11 +8,15 @@
 #include <csignal>
 
 #include "linux/probe.h"
+#include "linux/shelf.h"
 #include "os/features.h"
 #include "posix/sys/blocked_signals.h"
 
 namespace procguard::posix {
 namespace {
+
+// Numbers are given out from the lowest. With so few in use, the shelf is not worth its thread.
+constexpr int kFewDescriptors = 64;
 
 // The owner comes last: gVisor signals at once for an end that is writable when it is first
 // watched.
@@ -58,11 +62,18 @@ void Backstop::aimAt(os::Pid leader, bool wholeGroup) const {
   askForSignal(ends_.second, SIGKILL, owner);
 }
 
+void Backstop::shelve() {
+  if (ends_.second.get() < kFewDescriptors) return;
+  shelved_ = ShelvedPair::copyOf(ends_);
+  if (shelved_) ends_ = DescriptorPair();
+}
+
 void Backstop::disarm() {
-  if (!ends_.first) return;
-  fcntl(ends_.first.get(), F_SETFL, 0);
-  fcntl(ends_.second.get(), F_SETFL, 0);
-  ends_ = DescriptorPair();
+  if (shelved_) shelved_->clearFlags();
+  for (const Descriptor* end : {&ends_.first, &ends_.second}) {
+    if (*end) fcntl(end->get(), F_SETFL, 0);
+  }
+  *this = Backstop();
 }
 
 }  // namespace procguard::posix

@@ -2,15 +2,14 @@
 
 #include <fcntl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include <array>
+
+#include "linux/close_range.h"
 
 namespace procguard::posix {
 namespace {
 
-// The same on every architecture, and missing from old headers.
-constexpr long kCloseRange = 436;
 // Without close_range (before 5.9) we look no further. Node marks its own close-on-exec.
 constexpr int kHighestSweptDescriptor = 1023;
 
@@ -43,7 +42,7 @@ ssize_t sendSome(int socket, std::string_view bytes) {
 }
 
 void closeDescriptorsFrom(int lowest) {
-  if (syscall(kCloseRange, lowest, ~0U, 0) == 0) return;
+  if (closeRange(lowest, kLastDescriptor)) return;
   for (int descriptor = lowest; descriptor <= kHighestSweptDescriptor; ++descriptor) {
     close(descriptor);
   }

@@ -40,7 +40,7 @@ Features features();
 // Whether PROCGUARD_DISABLE, a comma-separated list read once, names this mechanism. It forces the
 // fallbacks: "pidfd", "pidfd-id", "pidfd-group", "children-file", "subreaper", "backstop",
 // "syscall-file", "smaps-rollup", "rss-kinds", "pagemap", "sock-diag", "cpu-clocks", "io-file",
-// "read-probe", "statx", "stops-at-exit", on macOS "audit-token", and on Windows
+// "read-probe", "shelf", "statx", "stops-at-exit", on macOS "audit-token", and on Windows
 // "host-descriptors" and "command-line-query".
 bool isDisabled(std::string_view mechanism);
 // That list. Other threads must not call getenv, which races with writes to `process.env`.

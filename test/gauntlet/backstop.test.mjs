@@ -6,8 +6,8 @@ import { describe, expect, test } from 'vitest';
 import { FOREVER } from '../helpers/limits.mjs';
 import { until, untilGone } from '../helpers/processes.mjs';
 import { killedWithKeepers } from './endings.mjs';
-import { expectUnharmed, killedBy, numbersOf } from './guarded.mjs';
-import { isStopped, parentOf, stateOf } from './inspect.mjs';
+import { expectUnharmed, killedBy, killWithKeeper, numbersOf } from './guarded.mjs';
+import { parentOf, stateOf } from './inspect.mjs';
 import { runGauntlet, spawnerNamed } from './runner.mjs';
 import { startScenario } from './scenario.mjs';
 import { shapes } from './shapes.mjs';
@@ -25,14 +25,6 @@ async function hostHolding(context, tree, input) {
   const host = startScenario(context, { command: tree.command, ...input }, holdOne);
   await Promise.all([host.next('held'), tree.ready()]);
   return host;
-}
-
-async function killWithKeeper(host, { parent }) {
-  host.kill('SIGSTOP');
-  await until(() => isStopped(host.pid), 'the host is suspended');
-  if (parent !== host.pid) process.kill(parent, 'SIGKILL');
-  host.kill('SIGKILL');
-  await untilGone(host.pid, parent);
 }
 
 if (process.platform === 'linux') {

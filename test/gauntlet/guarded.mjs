@@ -1,7 +1,8 @@
 import { constants } from 'node:os';
 import { spawn } from 'procguard';
 import { expect } from 'vitest';
-import { until } from '../helpers/processes.mjs';
+import { until, untilGone } from '../helpers/processes.mjs';
+import { isStopped } from './inspect.mjs';
 import { specimen } from './specimen.mjs';
 
 export { killedBy } from './endings.mjs';
@@ -28,4 +29,13 @@ export async function expectUnharmed(tree, earlier = []) {
   process.kill(tree.leader, probe);
   await until(() => tree.signals().length >= expected.length || !tree.alive, 'the witness answers');
   expect(tree.signals()).toEqual(expected);
+}
+
+/** The host gets no chance to answer the death of the keeper. */
+export async function killWithKeeper(host, { parent }) {
+  host.kill('SIGSTOP');
+  await until(() => isStopped(host.pid), 'the host is suspended');
+  if (parent !== host.pid) process.kill(parent, 'SIGKILL');
+  host.kill('SIGKILL');
+  await untilGone(host.pid, parent);
 }

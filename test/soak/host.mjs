@@ -8,6 +8,7 @@ import { shapeProgram } from '../gauntlet/program.mjs';
 import { hasPulse } from '../gauntlet/pulse.mjs';
 import { createSpecimens } from '../gauntlet/specimen.mjs';
 import { until } from '../helpers/processes.mjs';
+import { countShelved } from '../helpers/shelf.mjs';
 import { Jobs } from './jobs.mjs';
 import { limitPids } from './pids.mjs';
 import { largestCrowd, waves } from './plan.mjs';
@@ -89,8 +90,7 @@ async function sample() {
   // Finalizers run between collections.
   for (let round = 0; round < 3; round++) await turn(globalThis.gc());
   const { heapUsed, external, rss } = process.memoryUsage();
-  const [descriptors, threads] = ['fd', 'task'].map(
-    (name) => readdirSync(`/proc/self/${name}`).length,
-  );
+  const descriptors = readdirSync('/proc/self/fd').length + countShelved('self');
+  const threads = readdirSync('/proc/self/task').length;
   return { descriptors, threads, heap: heapUsed + external, resident: rss };
 }

@@ -57,6 +57,7 @@ os::Result<os::StartedTree> startKept(const os::TreeRequest& request, StdioPlan&
   auto keeper = KeeperLink::launch(std::move(start), parts);
   if (!keeper) return keeper.error();
   stdio.closeChildEnds();
+  keeper->backstop.shelve();
   auto started = keeper->awaitCommand(&control);
   if (!started) {
     dismiss(std::move(*keeper));
@@ -75,6 +76,7 @@ os::Result<os::StartedTree> startKept(const os::TreeRequest& request, StdioPlan&
 os::StartedTree hold(TreeSurroundings around, DirectLeader leader, Backstop backstop,
                      TreeTerms terms) {
   terms.leader = leader.process;
+  backstop.shelve();
   const auto tree = std::make_shared<DirectTree>(std::move(around), leader, std::move(backstop),
                                                  std::move(terms));
   tree->start();

@@ -37,8 +37,7 @@ void Leads::addMembersOfSession() {
 // Nothing would end the tree with the host any more, so it ends now.
 Rescue::Rescue(const Leads& leads, Backstop backstop)
     : leader_(leads.leader.pid),
-      awaitsGroupUntil_(backstop.ends().first ? Clock::now() + kLongestGroupWait
-                                              : Clock::time_point()),
+      awaitsGroupUntil_(backstop ? Clock::now() + kLongestGroupWait : Clock::time_point()),
       backstop_(std::move(backstop)),
       members_(seedsOf(leads),
                {.followSessions = true, .sharedSession = getsid(0), .mark = leads.mark}),

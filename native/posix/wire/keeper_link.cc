@@ -87,7 +87,7 @@ os::Result<KeeperLink> KeeperLink::launch(protocol::Start request, const KeeperP
   for (const int descriptor : parts.descriptors) {
     request.hasDescriptor.push_back(descriptor == kNoDescriptor ? 0 : 1);
   }
-  request.hasBackstop = static_cast<bool>(firstEnd);
+  request.hasBackstop = static_cast<bool>(*backstop);
   request.parent = getpid();
   const Milliseconds total = request.policy.deadlines.totalOfStart();
   const auto [shortest, longest] = os::startLimits();

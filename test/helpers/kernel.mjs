@@ -1,0 +1,6 @@
+import { release } from 'node:os';
+
+const [major, minor] = release().split('.').map(Number);
+
+export const isLinuxAtLeast = (wantedMajor, wantedMinor) =>
+  major > wantedMajor || (major === wantedMajor && minor >= wantedMinor);
