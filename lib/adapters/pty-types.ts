@@ -44,7 +44,10 @@ export interface PixelSize {
 
 export type IEvent<T> = (listener: (event: T) => unknown) => IDisposable;
 
-/** A command on a pseudo-terminal, and the guard of all that it starts. */
+/**
+ * A command on a pseudo-terminal, and the guard of all that it starts. What a shell leaves when it
+ * exits stays guarded, and is in `reaper.list()`.
+ */
 export interface IPty extends Guard {
   /** NaN if the command could not be started. */
   readonly pid: number;
@@ -65,7 +68,10 @@ export interface IPty extends Guard {
    * it, which stay guarded. Other signals go to the command alone.
    */
   kill(signal?: string): void;
-  /** Holds `onData` back, and so in the end blocks the command. */
+  /**
+   * Holds `onData` back, and so in the end blocks the command. `onExit` waits too, unless the tree
+   * is stopped or killed for a cap.
+   */
   pause(): void;
   resume(): void;
 }

@@ -16,30 +16,66 @@ export type Leftovers = (typeof LEFTOVERS)[number];
 
 export interface GuardOptions {
   /**
-   * Milliseconds between the polite signal and SIGKILL, exactly, and the longest wait for leftovers.
-   * With 0, SIGKILL comes at once. The default is 2000, not counting the time in which a member is
-   * saving, and a minute for leftovers.
+   * Milliseconds from `killSignal` to SIGKILL, and the longest wait for leftovers that are at work.
+   * It is exact, from 0 (SIGKILL at once) to 2 ** 31 - 1.
+   *
+   * By default leftovers get a minute, and a stop gets 2000. That clock pauses, for up to a minute,
+   * while a member writes about 1 MiB a second to disk. For `kill()` it also pauses while the
+   * leader lives, unless that is a shell or ignores SIGTERM.
    */
   gracePeriod?: number | undefined;
-  /** The polite signal of this guard's stops. Default SIGTERM. */
+  /** What this guard's stops send first, also at the host's end. Default SIGTERM. */
   killSignal?: NodeJS.Signals | number | undefined;
   /**
-   * With `'parents-first'`, the default, a process that survives SIGTERM gets the chance to stop its
-   * own children before they are signalled. `'together'` signals everybody at once.
+   * With `'parents-first'`, the default, a member gets SIGTERM only once no ancestor lives that
+   * might stop it, which is any that does not ignore SIGTERM. A shell is given one second for that.
+   * A member that reads a pipe also waits until its input has ended and the tree has finished its
+   * work. One that drops its handler meanwhile, as with `process.once`, has had the signal from its
+   * parent, and gets ours just before SIGKILL.
+   *
+   * `'together'` signals everybody at once.
    */
   stopOrder?: StopOrder | undefined;
-  /** By default `'tree'`, or `'group'` with a warning where that cannot be had. */
+  /**
+   * By default `'tree'`, or `'group'` with a warning where that cannot be had. `guard()` refuses
+   * `'tree'`, and `terminal: 'inherit'` cannot go with `'group'`.
+   *
+   * A `'group'` has no keeper. Its timeouts and caps wait while the host is suspended, and on Linux
+   * a crash of the host takes its spared members along. On a pseudo-terminal, its leader's exit
+   * hangs up the leftovers, and Ctrl-Z does nothing.
+   */
   containment?: 'tree' | 'group' | undefined;
   /**
    * With `'none'` the child has a session of its own, and cannot open `/dev/tty`. That is the
-   * default, unless the child's stdin or stdout is the host's terminal.
+   * default, unless the child's stdin or stdout is the host's terminal. With `'inherit'` it is in
+   * the host's process group, and the host's SIGINT listeners run before it learns of an exit that
+   * Ctrl-C caused.
    */
   terminal?: 'none' | 'inherit' | undefined;
-  /** What becomes of descendants that outlive the leader. Default `'keep'`: running, and guarded. */
+  /**
+   * What becomes of descendants that outlive the leader. Default `'keep'`: running, and guarded.
+   *
+   * `'stop'` and `'keep-daemons'` first wait for 250 ms with no output, no wait for a disk and less
+   * than 5% of a processor. They wait for two seconds of that if a member reads a pipe whose input
+   * has ended, as `sort` does. A synchronous function returns only after that stop.
+   */
   leftovers?: Leftovers | undefined;
-  /** Who is let go, with their descendants, when the tree ends. By default shared programs. */
+  /**
+   * Who is let go, with their descendants, when the tree ends. By default shared programs.
+   *
+   * A daemon takes a moment to detach, so while a member may yet be spared, a stop waits until 250
+   * ms after the leader's exit. One whose parent has exited and whose descriptors are hidden is
+   * judged by its session alone.
+   */
   spare?: Spare | undefined;
-  /** Caps on the whole tree. One that is exceeded gets it SIGKILL. */
+  /**
+   * Caps on the whole tree. One that is exceeded gets it SIGKILL. They are checked more often near
+   * the cap, and a total is confirmed before it kills.
+   *
+   * The pages of a setuid or undumpable member cannot be read. Among several such, only the most
+   * shared memory of any one counts, and a fork counts with what it has gained since it was first
+   * seen.
+   */
   resources?: Resources | undefined;
   /** On macOS, the child answers for its own privacy prompts. */
   disclaim?: boolean | undefined;

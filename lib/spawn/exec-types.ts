@@ -21,7 +21,11 @@ type Callback<Failure, Output> =
   ((error: Failure | null, stdout: Output, stderr: Output) => void) | undefined | null;
 type Promised<Output> = Promise<{ stdout: Output; stderr: Output }> & { child: GuardedChild };
 
-/** The signatures of Node's `exec`. `__promisify__` is how its types describe `util.promisify`. */
+/**
+ * The signatures of Node's `exec`. Its `timeout` covers leftovers only until the callback, and has
+ * sent `killSignal` before it calls a `kill` that you have replaced. `__promisify__` is how Node's
+ * types describe `util.promisify`.
+ */
 export interface Exec {
   (command: string, callback?: Callback<ExecException, string>): GuardedChild;
   (
