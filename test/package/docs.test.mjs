@@ -10,6 +10,7 @@ import {
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
+import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { root } from '../../scripts/lib/places.mjs';
 import { snippetsOf } from '../helpers/docs.mjs';
@@ -56,6 +57,49 @@ test("the README's snippets run", async (context) => {
   expect(outputs).toEqual([expect.stringMatching(/^git version/), '']);
 });
 
+test('the snippets on testing pass, and fail a test that leaves a process', async (context) => {
+  const directory = project(context);
+  const [check, ledger] = programsOf('testing.md').map(({ code }) => code);
+  const leak = "(await import('procguard')).spawn('sleep', ['600'])";
+  const exitCodeOf = async (program) => {
+    writeFileSync(join(directory, 'test.mjs'), program);
+    return (await node(['test.mjs'], directory)).code ?? 0;
+  };
+  expect(await exitCodeOf(check + ledger)).toBe(0);
+  expect(await exitCodeOf(`${check + ledger}test('leak', async () => { ${leak}; });`)).toBe(1);
+});
+
+test('the shell tool on lasting jobs goes on in a second host', async (context) => {
+  const directory = project(context);
+  const [{ code }] = programsOf('lasting-jobs.md');
+  // The ledger goes into the scratch folder, and each poll waits for an event, not for time.
+  const local = code
+    .replace("app: 'mytool'", "dir: 'ledger'")
+    .replace('{ timeout: 10_000 }', "from === 0 ? { output: 'one\\n' } : {}");
+  expect(local).toContain("dir: 'ledger'");
+  const compilerOptions = { target: 'esnext', module: 'esnext' };
+  writeFileSync(
+    join(directory, 'tool.mjs'),
+    ts.transpileModule(local, { compilerOptions }).outputText,
+  );
+  const call = async (expression) => {
+    const program = `import * as tool from './tool.mjs'; console.log(JSON.stringify(await tool.${expression}))`;
+    const { stdout, stderr } = await node(['--input-type=module', '-e', program], directory);
+    expect(stderr).toBe('');
+    return JSON.parse(stdout);
+  };
+  try {
+    const command = 'echo one; until [ -e go ]; do sleep 0.05; done; echo two';
+    const first = await call(`start('task', '${command}')`);
+    expect(first).toEqual({ text: 'one\n', cursor: 4 });
+    writeFileSync(join(directory, 'go'), '');
+    const second = await call(`poll('task', ${first.cursor})`);
+    expect(second).toMatchObject({ text: 'two\n', result: { ok: true } });
+  } finally {
+    await call("stop('task')");
+  }
+});
+
 function anchorsOf(file) {
   const headings = [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)$/gm)];
   return headings.map(([, title]) =>
@@ -85,7 +129,14 @@ test('every link leads somewhere', () => {
   expect(links.filter(isBroken)).toEqual([]);
 });
 
-test('the reference names every export', async () => {
+test("the users' pages link to nothing that the tarball lacks", () => {
+  const forUsers = readdirSync(join(root, 'docs')).filter((page) => page !== 'architecture.md');
+  const linksOut = (page) =>
+    /\]\(\.\.\/(test\/|CONTRIBUTING)/.test(readFileSync(join(root, 'docs', page), 'utf8'));
+  expect(forUsers.filter(linksOut)).toEqual([]);
+});
+
+test('the reference names every export and capability', async () => {
   const reference = readFileSync(join(root, 'docs', 'api.md'), 'utf8');
   const entries = await Promise.all([
     import('procguard'),
@@ -93,6 +144,7 @@ test('the reference names every export', async () => {
     import('procguard/mcp'),
   ]);
   const names = entries.flatMap(Object.keys).filter((name) => name !== 'default');
+  names.push(...Object.keys(entries[0].capabilities()));
   expect(names).toContain('run');
   expect(names.filter((name) => !reference.includes(`\`${name}\``))).toEqual([]);
 });
