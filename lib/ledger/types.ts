@@ -4,7 +4,10 @@ import type { OptionalMethod } from '../runtime/index.js';
 import type { StopOptions, StopReport } from '../signal/index.js';
 
 export type LedgerOptions = {
-  /** Whose records these are, such as a project directory. Compared exactly. */
+  /**
+   * Whose records these are, such as a project directory. Compared exactly. Like a record's name, it
+   * is well-formed text of 1 to 32,768 UTF-16 units.
+   */
   owner: string;
   /** Told of each record that cannot be used. The default is one process warning. */
   onProblem?: OptionalMethod<[problem: LedgerProblem], void>;
@@ -66,7 +69,10 @@ export interface LedgerProblem {
 
 export interface RecordOptions {
   tags?: Record<string, string> | undefined;
-  /** Joins the holders that the process has already. */
+  /**
+   * Joins the holders that the process has already. A program that attaches with procguard 0.2.0 is
+   * not counted as one.
+   */
   holder?: ProcessIdentity | readonly ProcessIdentity[] | undefined;
 }
 
@@ -79,7 +85,10 @@ export interface Launch
   env?: NodeJS.ProcessEnv | undefined;
   /** The file to which output is appended. By default it is in the ledger's directory. */
   log?: string | undefined;
-  /** Called until it returns true. An error that it throws means "not yet". */
+  /**
+   * Called until it returns true, and never on attaching. An error that it throws means "not yet".
+   * `signal` aborts when the wait is over.
+   */
   ready?: OptionalMethod<
     [starting: { identity: ProcessIdentity; signal: AbortSignal }],
     boolean | Promise<boolean>
@@ -101,7 +110,7 @@ export interface LedgerStopOptions extends StopOptions {
 export interface PruneReport {
   /** Records whose process was gone. */
   dropped: LedgerRecord[];
-  /** Orphans: records whose process ran on after its last holder. */
+  /** Records whose process ran on after its last holder. */
   stopped: LedgerRecord[];
   /** What could not be judged or done. Without a name, it was the prune as a whole. */
   failures: { name?: string; reason: string }[];
@@ -111,13 +120,20 @@ export interface PruneReport {
 export interface Ledger {
   readonly owner: string;
   readonly dir: string;
-  /** Writes a record, replacing this owner's record of that name. */
+  /**
+   * Writes a record, replacing this owner's record of that name. It stores the command line, and not
+   * the environment. The process stays the recorded one after an exec.
+   */
   record(name: string, identity: ProcessIdentity, options?: RecordOptions): Promise<LedgerRecord>;
   /** Forgets a record and signals nobody. With `identity`, only if it still names that process. */
   remove(name: string, options?: { identity?: ProcessIdentity | undefined }): Promise<boolean>;
   /** The records, by owner and name, each with what has become of its process. */
   list(options?: { allOwners?: boolean | undefined }): Promise<ListedRecord[]>;
-  /** Attaches to the recorded process if it is alive. Otherwise starts and records it. */
+  /**
+   * Attaches to the recorded process if any of its tree is alive. Otherwise starts and records it.
+   * The new tree is stopped if the start fails, or if the caller dies before the record is written.
+   * Attaching with no new holder writes nothing, so it works on a full disk.
+   */
   ensure(name: string, launch: Launch): Promise<EnsureResult>;
   /** Starts a job that outlives this process for its lease, or attaches if it is running. */
   startJob(
@@ -129,8 +145,17 @@ export interface Ledger {
   startJob(name: string, file: string, options: LastingJobOptions): Promise<LastingJob>;
   /** The job of that name, also if it has ended. Undefined if there is none. */
   attach(name: string): Promise<LastingJob | undefined>;
-  /** Stops the named process or job, or all of this owner's, and removes their records. */
+  /**
+   * Stops the named process or job, or all of this owner's, and removes their records. A survivor
+   * keeps its record, and an unknown name gives an empty report. A descendant that another owner has
+   * recorded, or that has a keeper of its own, stays with its descendants. On a full disk it still
+   * stops them, and rejects afterwards if it cannot take the lock.
+   */
   stop(name?: string, options?: LedgerStopOptions): Promise<StopReport>;
-  /** Drops the records of processes that are gone, and stops orphans. Only misuse rejects. */
+  /**
+   * Drops the records of processes that are gone, and of jobs that ended over a day ago. Stops those
+   * whose holders have all ended, with any descendants that have no record of their own. A record
+   * that is written meanwhile is never pruned. Only misuse rejects.
+   */
   prune(options?: { dryRun?: boolean | undefined }): Promise<PruneReport>;
 }

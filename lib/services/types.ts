@@ -2,6 +2,18 @@ import type { ProcessIdentity } from '../identity/index.js';
 import type { Ledger, LedgerRecord, LedgerStopOptions } from '../ledger/index.js';
 import type { OptionalMethod } from '../runtime/index.js';
 
+/**
+ * Links are resolved. An `executable` that was deleted, replaced or set aside (`app.old.exe`) still
+ * matches. One that was moved elsewhere matches if its identity was recorded, and one whose link has
+ * changed if `ensure` started it by the declared path.
+ *
+ * A `script` matches when `node` or `bun` runs it as the main script, named in full. Node's own
+ * options may come first. A relative path needs the working directory, so on macOS and Windows use
+ * `ensure` or an absolute path.
+ *
+ * The command in a ledger record counts before the live arguments, which a title may have
+ * overwritten. If only a title is known, nothing is restarted from it, and a script matches no kind.
+ */
 export type ServicesOptions = {
   /** A process is of the first kind whose rule accepts its arguments. */
   kinds: Record<string, ServiceKind>;
@@ -10,8 +22,9 @@ export type ServicesOptions = {
 } & ({ executable: string } | { script: string });
 
 export interface ServiceKind {
-  /** The exact arguments after the executable or script, or a test of them. */
+  /** The exact arguments after the executable or script, or a synchronous test of them. */
   args: readonly string[] | ((args: readonly string[]) => boolean);
+  /** Default false. */
   restartable?: boolean | undefined;
 }
 
@@ -23,13 +36,30 @@ export interface Service {
   args: string[];
   /** The command line that would start it again. Empty if a title has overwritten it. */
   command: string[];
+  /** Known from `ensure`, or on Linux. A restart keeps it, if it still exists. */
   cwd?: string;
   record?: LedgerRecord;
   pidFile?: string;
-  /** It is restartable, but its environment could not be read: `restart` must be given `env`. */
+  /**
+   * It is restartable, but `restart` must be given `env`. An environment cannot be read on macOS and
+   * Windows, nor if a title has overwritten it or it is not UTF-8.
+   */
   needsEnv?: true;
 }
 
+/**
+ * The first of these that applies:
+ * - `'gone'`: it has ended.
+ * - `'protected'`: it is the caller, an ancestor of it, or in its process group.
+ * - `'other-owner'`: only another owner has recorded it.
+ * - `'other-user'`: it is another user's, even if the caller is root.
+ * - `'unreadable'`: its user, identity, arguments or script cannot be found. A process in another
+ *   container or on another machine has this reason before any other.
+ * - `'different-process'`: it is not the recorded one.
+ * - `'other-program'`: it does not run the application, as `grep app` does not.
+ * - `'not-a-service'`: no kind accepts its arguments.
+ * - `'other-kind'`: its kind was not asked for.
+ */
 export type SkipReason =
   | 'gone'
   | 'protected'
@@ -85,8 +115,16 @@ export interface RestartReport {
 }
 
 export interface Services {
-  /** Stops the recorded services, with their descendants. */
+  /**
+   * Stops the recorded services, with their descendants. A descendant stays, with its own, if it is
+   * protected, is a service of a kind that was not asked for, or has a ledger record that is skipped.
+   */
   stop(options?: SweepOptions): Promise<SweepReport>;
-  /** Brings back the restartable services that a sweep stopped. */
+  /**
+   * Brings back the restartable services that `stop` reported. It skips one that is back already,
+   * judging by record name, pid file or else arguments. A recorded service keeps its name, tags,
+   * holders and log, and concurrent restarts start one copy of it. Old environments are kept in
+   * memory, outside the report's fields, so a copy of the report lacks them.
+   */
   restart(sweep: SweepReport, options?: RestartOptions): Promise<RestartReport>;
 }

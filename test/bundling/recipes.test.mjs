@@ -30,7 +30,7 @@ function makeProject(context, node = process.execPath) {
 /** Follows a recipe, and returns the place to which its `out` was moved. The project is then gone. */
 async function follow(context, heading, node) {
   const { project, shell } = makeProject(context, node);
-  const steps = snippetsOf('bundling.md').filter((snippet) => snippet.heading === heading);
+  const steps = snippetsOf('installing.md').filter((snippet) => snippet.heading === heading);
   for (const { language, code } of steps) {
     if (language === 'js') writeFileSync(join(project, 'entry.cjs'), code);
     else await shell(code);
