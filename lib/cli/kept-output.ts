@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { quoted } from '../errors/index.js';
 import { hasEnded, type LedgerRecord, statusOf, stewardOf } from '../ledger/index.js';
 import { clearTimeout, setTimeout } from '../runtime/index.js';
-import { Ring, readJournal, type Steward, stewardLives } from '../steward/index.js';
+import { Ring, readJournal, type Steward, stewardLives, tellsEnd } from '../steward/index.js';
 
 const PIECE = 2 ** 16;
 const POLL = 50;
@@ -106,7 +106,7 @@ export class KeptOutput {
   #hasEnded(): boolean {
     if (!this.#steward) return hasEnded(statusOf(this.#record));
     if (!stewardLives(this.#steward)) return true;
-    return readJournal(this.folder).entries.some(({ end }) => end);
+    return tellsEnd(readJournal(this.folder).entries);
   }
 
   #pause(): Promise<void> {

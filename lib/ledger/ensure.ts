@@ -1,11 +1,9 @@
 import { resolve } from 'node:path';
 import { identify, type ProcessIdentity } from '../identity/index.js';
-import { wallClock } from '../runtime/index.js';
 import { isAmong, isOrphan, joinHolders } from './holders.js';
 import { launchDaemon, planDaemon } from './launch.js';
-import { thisMachine } from './machine.js';
 import { READY_TIMEOUT } from './readiness.js';
-import { unseenError } from './record.js';
+import { stamp, unseenError } from './record.js';
 import { statusIn } from './status.js';
 import { clearAway } from './stop.js';
 import {
@@ -43,8 +41,7 @@ export async function ensure(store: Store, name: string, launch: Launch): Promis
         command: [launch.file, ...(launch.args ?? [])],
         tags,
         ...holderFields(joinHolders([], holders)),
-        ...thisMachine(),
-        recordedAt: new Date(wallClock()).toISOString(),
+        ...stamp(),
         cwd: plan.command.cwd as string,
         log,
         keeper,

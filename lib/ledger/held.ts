@@ -16,6 +16,7 @@ import {
   type Waiting,
 } from '../steward/index.js';
 import { ledgerError, unlessMissing } from './failures.js';
+import { startFailed } from './readiness.js';
 import { checkPrivate, copyIdentity, KEEPER_ID, makePrivate } from './store/index.js';
 import type { LedgerRecord } from './types.js';
 
@@ -71,6 +72,11 @@ export async function withNewSteward<T>(
 export function guardOf(steward: Steward, listener?: TreeListener) {
   const tree = new StewardTree(steward, { tellsOutput: false });
   return { tree, guard: tree.guard(undefined, listener) };
+}
+
+/** Until this has succeeded, a new tree ends as soon as no host is attached. */
+export function grantLease(tree: StewardTree, lease: number, file: string): void {
+  if (!tree.setLease(lease)) throw startFailed(file, 'its keeper does not answer');
 }
 
 /** What cannot be removed now, as a running program on Windows, is left to `sweepFolders`. */

@@ -4,14 +4,13 @@ import { resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Slot } from '../binding/index.js';
 import { checkMilliseconds, invalidValue, ProcguardError, quoted } from '../errors/index.js';
+import type { ProcessIdentity } from '../identity/index.js';
 import { type JobOptions, type LastingJob, loadJobs } from '../job/index.js';
 import type { RunPlan } from '../run/index.js';
-import { wallClock } from '../runtime/index.js';
 import { isDoomed, type Steward, StewardTree } from '../steward/index.js';
 import { ledgerError, reasonOf } from './failures.js';
-import { removeFolder, stewardOf, withNewSteward } from './held.js';
-import { thisMachine } from './machine.js';
-import { unseenError } from './record.js';
+import { grantLease, removeFolder, stewardOf, withNewSteward } from './held.js';
+import { stamp, unseenError } from './record.js';
 import { statusIn } from './status.js';
 import { stopRest } from './stop.js';
 import { copyIdentity, copyTags, LOCK_PATIENCE, type Store } from './store/index.js';
@@ -56,27 +55,25 @@ export async function startJob(
       options.signal?.throwIfAborted();
       const tree = new StewardTree(held.steward, { tellsOutput: true });
       const job = await loadJobs().followJob(plan, tree, 'started', () => tree.start(held));
+      const { keeper } = held;
+      let recorded: ProcessIdentity | undefined;
       try {
-        if (!job.identity) await slot.remove();
-        else {
+        if (job.identity) {
           const identity = copyIdentity('identity', job.identity);
-          const stamp = { ...thisMachine(), recordedAt: new Date(wallClock()).toISOString() };
-          const { keeper } = held;
-          await slot.write({
-            name,
-            owner: store.owner,
-            identity,
-            ...description,
-            ...stamp,
-            keeper,
-          });
+          const { owner } = store;
+          await slot.write({ name, owner, identity, ...description, ...stamp(), keeper });
+          recorded = identity;
+          grantLease(tree, lease, plan.name);
+        } else {
+          await slot.remove();
+          removeFolder(store.dir, keeper.id);
         }
       } catch (error) {
         await job.stop();
+        // If the record has to stay, it tells of a job that has ended.
+        if (recorded) await store.discard(name, recorded, LOCK_PATIENCE).catch(() => {});
         throw error;
       }
-      tree.setLease(lease);
-      if (!job.identity) removeFolder(store.dir, held.keeper.id);
       if (earlier?.keeper) removeFolder(store.dir, earlier.keeper.id);
       return job;
     });

@@ -9,7 +9,7 @@ import { warnOfIgnored } from '../request/index.js';
 import { planRun, type RunFace, type RunPlan } from '../run/index.js';
 import { spawnError } from '../start/index.js';
 import { ledgerError } from './failures.js';
-import { guardOf, type Held, withNewSteward } from './held.js';
+import { grantLease, guardOf, type Held, withNewSteward } from './held.js';
 import { checkStartOptions, startFailed, untilReady } from './readiness.js';
 import { copyStrings } from './store/index.js';
 import type { Launch } from './types.js';
@@ -69,8 +69,8 @@ export async function launchDaemon<T>(
         const failure = await untilReady(identity, ended, launch);
         if (failure) throw startFailed(launch.file, failure + evidenceIn(log));
         const result = await commit(identity, held.keeper);
-        if (tree.setLease(Number.POSITIVE_INFINITY) || tree.isOver) return result;
-        throw startFailed(launch.file, 'has a keeper that does not answer');
+        grantLease(tree, Number.POSITIVE_INFINITY, launch.file);
+        return result;
       } catch (error) {
         await guard.stop();
         throw error;

@@ -28,13 +28,17 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
       command,
       tags,
       ...holderFields(joinHolders(present ?? [], holders)),
-      ...thisMachine(),
-      recordedAt: new Date(wallClock()).toISOString(),
+      ...stamp(),
       ...(isSame && earlier.keeper && { keeper: earlier.keeper }),
     };
     await slot.write(record);
     return record;
   });
+}
+
+/** Where and when a record is made. */
+export function stamp(): Pick<LedgerRecord, 'machine' | 'recordedAt'> {
+  return { ...thisMachine(), recordedAt: new Date(wallClock()).toISOString() };
 }
 
 export function unseenError(store: Store, record: LedgerRecord, consequence: string) {

@@ -10,7 +10,14 @@ import {
   unlessUnreadable,
 } from '../identity/index.js';
 import { wallClock } from '../runtime/index.js';
-import { type Entry, isHeld, keeperLives, readJournal, withRing } from '../steward/index.js';
+import {
+  type Entry,
+  isHeld,
+  keeperLives,
+  readJournal,
+  tellsEnd,
+  withRing,
+} from '../steward/index.js';
 import { folderOf } from './held.js';
 import { isOfAnotherMachine } from './machine.js';
 import { delay } from './pacing.js';
@@ -46,7 +53,7 @@ export async function statusIn({ dir }: Store, record: LedgerRecord): Promise<Id
   for (let pause = 1; ; pause *= 2) {
     // In this order, each is at least as new as the one before.
     const [held, leader, { entries }] = [isHeld(folder), statusOf(record), readJournal(folder)];
-    if (entries.some(({ end }) => end)) return leader === 'same' ? leader : 'gone';
+    if (tellsEnd(entries)) return leader === 'same' ? leader : 'gone';
     if (!held) {
       const steward = statusOf({ ...record, identity: record.keeper.identity });
       const isOutOfSight = steward === 'unknown' && (held === undefined || isElsewhere(record));

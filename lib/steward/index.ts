@@ -1,4 +1,4 @@
-export { type Entry, isHeld, readJournal } from './journal.js';
+export { type Entry, isHeld, readJournal, tellsEnd } from './journal.js';
 export { launchSteward, type Waiting } from './launch.js';
 export { randomName, type Steward, stewardIn } from './place.js';
 export { replay } from './replay.js';

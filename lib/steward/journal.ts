@@ -112,6 +112,10 @@ export function readJournal(folder: string): Journal {
   return parseJournal(readFileSync(file, 'utf8'));
 }
 
+export function tellsEnd(entries: Entry[]): boolean {
+  return entries.some(({ end }) => end);
+}
+
 /** Whether the steward lives. Undefined if the journal is missing, or cannot tell. */
 export function isHeld(folder: string): boolean | undefined {
   const locked = addon().isFileLocked(toNamespacedPath(join(folder, 'journal')));

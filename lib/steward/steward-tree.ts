@@ -26,7 +26,7 @@ import { signalNumber, stopProcess } from '../signal/index.js';
 import { type ListeningPort, type ProcessInfo, portsOf, toProcessInfo } from '../snapshot/index.js';
 import { Connection, Questions } from './connection.js';
 import { type Frame, Kind, LARGEST_BODY } from './frames.js';
-import { isHeld, parseEntry } from './journal.js';
+import { isHeld, parseEntry, readJournal, tellsEnd } from './journal.js';
 import type { Waiting } from './launch.js';
 import type { Steward } from './place.js';
 import { replay } from './replay.js';
@@ -105,13 +105,11 @@ export class StewardTree implements TreeDriver {
     return this.#story.cursor;
   }
 
-  get isOver(): boolean {
-    return this.#story.isOver;
-  }
-
-  /** Whether the steward has taken it. */
+  /** False if the steward has not taken it, though the tree has yet to end. */
   setLease(ms: number): boolean {
-    return this.#ask(Kind.setLease, Number.isFinite(ms) ? ms : UNSET) !== undefined;
+    const isTaken = this.#ask(Kind.setLease, Number.isFinite(ms) ? ms : UNSET) !== undefined;
+    // A steward exits with its tree, and the news of that may still be on its way here.
+    return isTaken || this.#story.isOver || tellsEnd(readJournal(this.#steward.folder).entries);
   }
 
   stop(request: NativeStop): void {

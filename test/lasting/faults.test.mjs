@@ -107,6 +107,57 @@ onLinux('a job that is on its way out', () => {
   });
 });
 
+onLinux('a keeper that does not take the lease', () => {
+  // No outside event falls reliably between the record and the lease, so the question is intercepted.
+  async function startWithTrouble({ core, openLedger, fs, isAlive, codeOf, input }) {
+    const { dir, owner, face, trouble, setLease } = input;
+    const [ledger, addon, gate] = [openLedger({ dir, owner }), core.addon(), `${dir}.gate`];
+    const record = () => {
+      const names = fs.readdirSync(dir, { recursive: true });
+      return JSON.parse(fs.readFileSync(`${dir}/${names.find((name) => name.endsWith('.json'))}`));
+    };
+    let leader;
+    const askOverLine = (line, frame) => {
+      if (frame.readUInt32LE(4) !== setLease) return addon.askOverLine(line, frame);
+      const { identity, keeper } = record();
+      leader = identity.pid;
+      if (trouble === 'silence') return undefined;
+      fs.writeFileSync(gate, '');
+      const sleeper = new Int32Array(new SharedArrayBuffer(4));
+      while (isAlive(keeper.identity.pid)) Atomics.wait(sleeper, 0, 0, 5);
+      return addon.askOverLine(line, frame);
+    };
+    core.addon = () => Object.create(addon, { askOverLine: { value: askOverLine } });
+    const [file, args] = ['sh', ['-c', 'until [ -e "$0" ]; do sleep 0.01; done; exit 3', gate]];
+    const code = await codeOf(() =>
+      face === 'ensure' ? ledger.ensure('it', { file, args }) : ledger.startJob('it', file, args),
+    );
+    return { code, leader, isAlive: isAlive(leader) };
+  }
+
+  async function start(context, face, trouble) {
+    const { ledger, dir } = scratchLedger(context);
+    const input = { dir, owner: ledger.owner, face, trouble, setLease: Kind.setLease };
+    return { ledger, outcome: await elsewhere(startWithTrouble, { input }) };
+  }
+
+  test.for(['startJob', 'ensure'])('fails %s, and the tree is stopped', async (face, context) => {
+    const { ledger, outcome } = await start(context, face, 'silence');
+    const code = 'ERR_PROCGUARD_START_FAILED';
+    expect(outcome).toEqual({ code, leader: expect.any(Number), isAlive: false });
+    expect([await ledger.attach('it'), readdirSync(join(ledger.dir, 'keepers'))]).toEqual([
+      undefined,
+      [],
+    ]);
+  });
+
+  test.for(['startJob', 'ensure'])('fails no %s whose tree has ended', async (face, context) => {
+    const { ledger, outcome } = await start(context, face, 'end');
+    expect(outcome).toEqual({ code: 'no error', leader: expect.any(Number), isAlive: false });
+    expect((await listed(ledger, 'it')).status).toBe('gone');
+  });
+});
+
 onLinux('a keeper that is suspended for long', () => {
   test('is attached to and asked again once it goes on', async (context) => {
     need(context, isFullRun, 'it takes ten seconds');
