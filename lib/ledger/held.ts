@@ -1,7 +1,6 @@
 // The stewards of a ledger: each holds the tree of one record, and has a folder of its own.
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CharterTerms } from '../binding/index.js';
 import type { TreeListener } from '../guard/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
 import { wallClock } from '../runtime/index.js';
@@ -11,6 +10,7 @@ import {
   launchSteward,
   randomName,
   type Steward,
+  type StewardTerms,
   StewardTree,
   stewardIn,
   type Waiting,
@@ -22,8 +22,6 @@ import type { LedgerRecord } from './types.js';
 
 // A folder that no record names may belong to a start that is still under way.
 const LONGEST_START = 60_000;
-
-type Terms = Pick<CharterTerms, 'maxOutput' | 'log' | 'isDaemon'> & { stderr?: number };
 
 export interface Held extends Waiting {
   keeper: { id: string; identity: ProcessIdentity };
@@ -43,7 +41,7 @@ export function stewardOf(dir: string, { keeper }: LedgerRecord): Steward | unde
 export async function withNewSteward<T>(
   dir: string,
   plan: Launch,
-  terms: Terms,
+  terms: StewardTerms,
   use: (held: Held) => Promise<T>,
 ): Promise<T> {
   const request = toKeptRequest(plan);
@@ -54,7 +52,7 @@ export async function withNewSteward<T>(
     try {
       makePrivate(folderOf(dir));
       mkdirSync(folder, { mode: 0o700 });
-      waiting = await launchSteward(request, { ...terms, folder });
+      waiting = await launchSteward(request, folder, terms);
     } catch (error) {
       throw ledgerError(`start a keeper in ${folder}`, error);
     }

@@ -45,7 +45,7 @@ export function openLedger(options: LedgerOptions): Ledger {
   checkFunction('options.onProblem', onProblem);
   const store = new Store(directoryOf(options), owner);
   const jobs = new Store(store.dir, owner, 'jobs');
-  const stores = [store, jobs];
+  const stores: [Store, Store] = [store, jobs];
   const inTurn = writeQueues();
 
   async function readAll(from: Store, allOwners: boolean): Promise<LedgerRecord[]> {

@@ -39,10 +39,10 @@ export async function prune(store: Store, dryRun: boolean, report: PruneReport):
 }
 
 /** Clears away what writers and stewards have left as they were killed. */
-export async function tidy(stores: Store[]): Promise<void> {
+export async function tidy(stores: [Store, ...Store[]]): Promise<void> {
   const [first] = stores;
-  first?.tidy();
-  if (!first || !existsSync(folderOf(first.dir))) return;
+  first.tidy();
+  if (!existsSync(folderOf(first.dir))) return;
   const all = await mapInSlices(stores, (store) => store.readAll({ allOwners: true }));
   // A record that cannot be read may name any folder.
   if (all.some(({ problems }) => problems.length > 0)) return;

@@ -2,6 +2,7 @@ import { Detail, readRows } from '../binding/index.js';
 import { quoted } from '../errors/index.js';
 import { compareScope, identify, isUnreadable, type ProcessIdentity } from '../identity/index.js';
 import {
+  emptyReport,
   Kinship,
   mergeReports,
   type Reach,
@@ -36,14 +37,16 @@ export class Stopper {
 
   /** A record that cannot be acted on becomes a survivor, and holds up no other. */
   async stop(records: Target[]): Promise<StopReport> {
-    const stops = await mapInSlices(records, (one) => [one.steward && this.#stopHeld(one)]);
+    // Each is wrapped, so that it is begun here and not waited for.
+    const stops = await mapInSlices(records, ({ steward, ...target }) => [
+      steward && this.#stopHeld(steward, target),
+    ]);
     const unheld = records.filter(({ steward }) => !steward);
     const reports = await Promise.all([this.#stopUnheld(unheld), ...stops.flat()]);
     return mergeReports(reports.flatMap((report) => report ?? []));
   }
 
-  async #stopHeld({ steward, ...target }: Target): Promise<StopReport | undefined> {
-    if (!steward) return undefined;
+  async #stopHeld(steward: Steward, target: Target): Promise<StopReport | undefined> {
     const { tree, guard } = guardOf(steward);
     try {
       if (!stewardLives(steward) && !keeperLives(steward) && hasEnded(statusOf(target)))
@@ -75,7 +78,7 @@ export class Stopper {
   }
 
   async #stopUnheld(records: Target[]): Promise<StopReport> {
-    if (records.length === 0) return mergeReports([]);
+    if (records.length === 0) return emptyReport();
     this.#reach ??= this.#survey();
     let reach: Reach;
     try {

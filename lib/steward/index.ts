@@ -1,5 +1,5 @@
 export { type Entry, isHeld, readJournal, tellsEnd } from './journal.js';
-export { launchSteward, type Waiting } from './launch.js';
+export { launchSteward, type StewardTerms, type Waiting } from './launch.js';
 export { randomName, type Steward, stewardIn } from './place.js';
 export { replay } from './replay.js';
 export { Ring, withRing } from './ring.js';

@@ -6,7 +6,7 @@ import { identify } from '../identity/index.js';
 import { copyFileSync, isMainThread, spawnUnguarded } from '../runtime/index.js';
 import { addressIn, makeKeys, type Steward } from './place.js';
 
-type Terms = Pick<CharterTerms, 'folder' | 'maxOutput' | 'log' | 'isDaemon'> & {
+export type StewardTerms = Pick<CharterTerms, 'maxOutput' | 'log' | 'isDaemon'> & {
   /** A descriptor, which the request may pass on as the steward's 2. */
   stderr?: number;
 };
@@ -20,13 +20,16 @@ export interface Waiting {
 }
 
 /** Starts a steward in a folder that is new and private. Rejects with a system error. */
-export async function launchSteward(request: NativeTreeRequest, terms: Terms): Promise<Waiting> {
-  const { folder } = terms;
+export async function launchSteward(
+  request: NativeTreeRequest,
+  folder: string,
+  terms: StewardTerms,
+): Promise<Waiting> {
   const keys = makeKeys(folder);
   const keeperPath = outOfThePackage(request.keeperPath, folder);
   const charter = addon().writeCharter(
     { ...request, keeperPath },
-    { ...terms, ...keys, address: addressIn(folder), leavesParent: !isMainThread() },
+    { ...terms, ...keys, folder, address: addressIn(folder), leavesParent: !isMainThread() },
   );
   const { PROCGUARD_DISABLE, SystemRoot } = process.env;
   const child = spawnUnguarded(keeperPath, ['hold'], {

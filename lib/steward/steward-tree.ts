@@ -21,41 +21,46 @@ import {
 } from '../guard/index.js';
 import { checkIdentity, sameMarker } from '../identity/index.js';
 import type { OutputStream } from '../output/index.js';
-import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { signalNumber, stopProcess } from '../signal/index.js';
 import { type ListeningPort, type ProcessInfo, portsOf, toProcessInfo } from '../snapshot/index.js';
-import { Connection, Questions } from './connection.js';
-import { type Frame, Kind, LARGEST_BODY } from './frames.js';
-import { isHeld, parseEntry, readJournal, tellsEnd } from './journal.js';
+import { Questions } from './connection.js';
+import { Feed } from './feed.js';
+import { Kind, LARGEST_BODY } from './frames.js';
+import { isHeld, readJournal, tellsEnd } from './journal.js';
 import type { Waiting } from './launch.js';
 import type { Steward } from './place.js';
 import { replay } from './replay.js';
 import { Story } from './story.js';
 
-const FIRST_PAUSE = 2;
-const LONGEST_PAUSE = 100;
 // The longest that the job's own stop takes by default, and the time to report it.
 const LONGEST_STOP = 62_000;
 const REPORTING = 5000;
 const UNSET = -1;
 
-/** A tree that a steward holds. While that cannot be talked to, its files are read instead. */
+/** A tree that a steward holds. */
 export class StewardTree implements TreeDriver {
   listener: TreeListener | undefined;
   readonly #steward: Steward;
   readonly #story: Story;
-  #connection: Connection | undefined;
+  readonly #feed: Feed;
   #questions: Questions | undefined;
-  #timer: NodeJS.Timeout | undefined;
-  #isHeld = true;
-  #isCaughtUp = false;
   #earlyStop: NativeStop | undefined;
   #onWelcome: (() => void) | undefined;
   #onCaughtUp: (() => void) | undefined;
 
   constructor(steward: Steward, { tellsOutput }: { tellsOutput: boolean }) {
     this.#steward = steward;
-    this.#story = new Story(steward, tellsOutput, (event) => this.listener?.(event));
+    const tell: TreeListener = (event) => this.listener?.(event);
+    this.#story = new Story(steward, tellsOutput, tell);
+    this.#feed = new Feed(steward, this.#story, {
+      tell,
+      welcomed: () => {
+        // Now, while the socket's path is known to be there.
+        this.#questions ??= new Questions(steward);
+        this.#onWelcome?.();
+      },
+      caughtUp: () => this.#onCaughtUp?.(),
+    });
   }
 
   guard(label: string | undefined, listener?: TreeListener): TreeGuard {
@@ -79,15 +84,9 @@ export class StewardTree implements TreeDriver {
   attach(): Promise<void> {
     return new Promise((resolve) => {
       this.#onCaughtUp = resolve;
-      if (isHeld(this.#steward.folder)) {
-        const unreachable = (isClosed: boolean): void => {
-          if (isClosed) this.#connection = undefined;
-          this.#turnToFiles();
-        };
-        this.#connection = new Connection(this.#steward, { frame: this.#onFrame, unreachable });
-      }
+      this.#feed.connect();
       attachments.add(this);
-      if (!this.#connection) this.#turnToFiles();
+      this.#feed.keepFollowing();
     });
   }
 
@@ -121,7 +120,7 @@ export class StewardTree implements TreeDriver {
     const { signal = UNSET, gracePeriod, order } = request;
     const together = order === undefined ? UNSET : Number(order === 'together');
     const isTold = this.#ask(Kind.stop, signal, gracePeriod ?? UNSET, together) !== undefined;
-    if (!this.#connection && !this.#timer) this.#turnToFiles();
+    this.#feed.keepFollowing();
     if (!isTold && !this.#story.isOver) void this.#stopSteward(gracePeriod);
   }
 
@@ -157,45 +156,45 @@ export class StewardTree implements TreeDriver {
   }
 
   inputWaiter(): InputWaiter | undefined {
-    return this.#connection && this.#ask<{ waiter?: InputWaiter }>(Kind.waiter)?.waiter;
+    return this.#feed.connection && this.#ask<{ waiter?: InputWaiter }>(Kind.waiter)?.waiter;
   }
 
   terminalModes(): TerminalModes | undefined {
-    return this.#connection && this.#ask<{ modes?: TerminalModes }>(Kind.modes)?.modes;
+    return this.#feed.connection && this.#ask<{ modes?: TerminalModes }>(Kind.modes)?.modes;
   }
 
   writeInput(bytes: Uint8Array): void {
     for (let at = 0; at < bytes.length; at += LARGEST_BODY) {
       const isLast = at + LARGEST_BODY >= bytes.length;
-      this.#connection?.send(Kind.input, [Number(isLast)], bytes.subarray(at, at + LARGEST_BODY));
+      this.#feed.connection?.send(
+        Kind.input,
+        [Number(isLast)],
+        bytes.subarray(at, at + LARGEST_BODY),
+      );
     }
   }
 
   endInput(): void {
-    this.#connection?.send(Kind.endInput);
+    this.#feed.connection?.send(Kind.endInput);
   }
 
   answer(replies: readonly string[]): void {
-    this.#connection?.send(Kind.answer, [this.#story.cursor], terminated(replies));
+    this.#feed.connection?.send(Kind.answer, [this.#story.cursor], terminated(replies));
   }
 
   resize({ columns, rows }: WindowSize): void {
-    this.#connection?.send(Kind.resize, [columns, rows]);
+    this.#feed.connection?.send(Kind.resize, [columns, rows]);
   }
 
   hold(held: boolean): void {
-    this.#isHeld = held;
-    this.#connection?.hold(held);
-    if (held) this.#timer?.ref();
-    else this.#timer?.unref();
+    this.#feed.hold(held);
   }
 
   close(): void {
     attachments.delete(this);
-    clearTimeout(this.#timer);
-    this.#connection?.close();
+    this.#feed.close();
     this.#questions?.close();
-    this.#connection = this.#questions = this.#timer = undefined;
+    this.#questions = undefined;
     this.#onCaughtUp?.();
   }
 
@@ -205,47 +204,6 @@ export class StewardTree implements TreeDriver {
   foreground(): undefined {}
   noteClosed(): void {}
   mute(): void {}
-
-  readonly #onFrame = ({ kind, numbers: [first, second, third], body }: Frame): void => {
-    if (kind === Kind.output) this.#story.output(first, second, body);
-    if (kind === Kind.welcome) {
-      clearTimeout(this.#timer);
-      // Now, while the socket's path is known to be there.
-      this.#questions ??= new Questions(this.#steward);
-      this.#story.catchUp(second, third);
-      this.#onWelcome?.();
-    }
-    if (kind !== Kind.event) return;
-    if (first > this.#story.cursor) this.#story.catchUp(first);
-    const entry = second >= 0 && parseEntry(String(body));
-    if (entry) this.#story.entry(second, entry);
-    if (second < 0) this.#onNews(JSON.parse(String(body)));
-    if (this.#isCaughtUp && this.#story.hasBegun) this.#onCaughtUp?.();
-  };
-
-  #onNews({ isCaughtUp, inputOpen, resized }: News): void {
-    this.#isCaughtUp ||= isCaughtUp === true;
-    if (resized) this.listener?.({ resized });
-    if (inputOpen !== undefined) this.listener?.({ inputOpen });
-  }
-
-  #turnToFiles(): void {
-    clearTimeout(this.#timer);
-    this.listener?.({ inputOpen: false });
-    this.#followFiles(FIRST_PAUSE);
-    this.#onCaughtUp?.();
-  }
-
-  #followFiles(pause: number): void {
-    try {
-      this.#story.readFiles();
-    } catch {
-      // Such as for lack of a descriptor. The next look tells what this one has not.
-    }
-    if (this.#story.isOver) return;
-    this.#timer = setTimeout(() => this.#followFiles(Math.min(pause * 2, LONGEST_PAUSE)), pause);
-    this.hold(this.#isHeld);
-  }
 
   #ask<Reply = object>(kind: number, ...numbers: number[]): Reply | undefined {
     if (this.#story.isOver) return undefined;
@@ -293,11 +251,4 @@ export class StewardTree implements TreeDriver {
     if (this.#story.isOver || isHeld(this.#steward.folder) === false) return;
     throw new ProcguardError('ERR_PROCGUARD_UNREADABLE', "The job's keeper does not answer");
   }
-}
-
-/** An event that the journal does not have. */
-interface News {
-  isCaughtUp?: boolean;
-  inputOpen?: boolean;
-  resized?: WindowSize;
 }

@@ -72,7 +72,7 @@ export class Story {
     const { exit, end, failed } = rest;
     const event: TreeEvent = { ...rest, elapsedMs: at };
     if (started) event.started = { ...started, containment: 'tree', pipes: [] };
-    if (keeper) this.keeper = this.#identityOf(keeper);
+    if (keeper) this.keeper = keeperUnder(this.#steward.identity, keeper);
     if (abortedBy) event.abortedBecause = ABORTS[abortedBy] ?? abortedBy;
     if (end?.unverified?.includes('keeper was killed')) event.abortedBecause = LOSSES.killed;
     this.hasBegun ||= Boolean(started ?? failed);
@@ -97,32 +97,32 @@ export class Story {
     this.isOver = true;
     this.#tell({ abortedBecause: LOSSES[loss], end, ...(!this.#hasExited && { exit: {} }) });
   }
-
-  #identityOf(process: NativeProcessRef): ProcessIdentity {
-    return { ...this.#steward.identity, ...process, followExec: true };
-  }
 }
 
 /** Without its lock, one that cannot be seen may be alive. */
 export function stewardLives({ folder, identity }: Steward): boolean {
   const held = isHeld(folder);
+  if (held) return true;
   // The journal may be a copy, which has no lock.
-  const status = held || checkIdentity(identity);
-  return status === true || status === 'same' || (held === undefined && status === 'unknown');
+  const status = checkIdentity(identity);
+  return status === 'same' || (held === undefined && status === 'unknown');
 }
 
 /** The keeper stops the tree when the steward has gone, which may take its whole grace period. */
 export function keeperLives({ folder, identity }: Pick<Steward, 'folder' | 'identity'>): boolean {
   const keeper = readJournal(folder).entries.find((entry) => entry.keeper)?.keeper;
-  return (
-    keeper !== undefined && checkIdentity({ ...identity, ...keeper, followExec: true }) === 'same'
-  );
+  return keeper !== undefined && checkIdentity(keeperUnder(identity, keeper)) === 'same';
 }
 
 /** Whether the tree is on its way out for a cause that no host can undo. */
 export function isDoomed(steward: Steward): boolean {
   const { entries } = readJournal(steward.folder);
   return !stewardLives(steward) || entries.some(({ abortedBy, timedOut }) => abortedBy ?? timedOut);
+}
+
+/** It shares its steward's scope. */
+function keeperUnder(steward: ProcessIdentity, keeper: NativeProcessRef): ProcessIdentity {
+  return { ...steward, ...keeper, followExec: true };
 }
 
 function lossOf({ identity, folder }: Steward, { fault }: Journal): keyof typeof LOSSES {
