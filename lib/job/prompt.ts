@@ -1,18 +1,14 @@
-import { stripVTControlCharacters } from 'node:util';
 import { type InputWaiter, tryAddon } from '../binding/index.js';
 import type { TreeGuard } from '../guard/index.js';
 import { afterPoll } from '../runtime/index.js';
+import type { Look } from './looks.js';
 import type { Recorder } from './recorder.js';
-import type { JobWait } from './types.js';
+import { SEQUENCE } from './sequences.js';
 
 // Enough for the escape sequences that follow the end of a line.
 const TAIL_BYTES = 1024;
 
-/** Each call of the result looks once. */
-export function promptFinder(
-  { driver }: TreeGuard,
-  recorder: Recorder,
-): () => Promise<JobWait | undefined> {
+export function promptFinder({ driver }: TreeGuard, recorder: Recorder): Look {
   return async () => {
     const waiter = tryAddon() instanceof Error ? undefined : driver?.inputWaiter();
     if (!waiter) return undefined;
@@ -28,10 +24,10 @@ export function promptFinder(
 }
 
 // An event loop polls the input while it works too. It asks only if its output looks like a question.
-function isAsking(waiter: InputWaiter, { transcript, writtenAt }: Recorder): boolean {
+function isAsking(waiter: InputWaiter, { transcript, dialogue }: Recorder): boolean {
   if (waiter.isBlocked) return true;
-  if (transcript.end <= writtenAt) return false;
+  if (transcript.end <= dialogue.echoedTo) return false;
   if (waiter.readsKeys) return true;
-  const { text } = transcript.read(Math.max(writtenAt, transcript.end - TAIL_BYTES));
-  return /[^\r\n]\r*$/.test(stripVTControlCharacters(text));
+  const { text } = transcript.read(Math.max(dialogue.echoedTo, transcript.end - TAIL_BYTES));
+  return /[^\r\n]\r*$/.test(text.replace(new RegExp(SEQUENCE, 'g'), ''));
 }

@@ -45,11 +45,6 @@ export class Recorder implements CaptureSink {
     return this.progress.ended || this.progress.settled || this.progress.detached;
   }
 
-  /** The end of the output as of the last write, or of its echo. */
-  get writtenAt(): number {
-    return this.dialogue.echoedTo;
-  }
-
   follow(guard: TreeGuard): void {
     this.#guard = guard;
   }

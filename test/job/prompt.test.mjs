@@ -36,6 +36,9 @@ const notAsking = {
   'a server': node("net.createServer().listen(0, '127.0.0.1', () => console.log('ready'))"),
   'a reader of another pipe': sh('(echo ready; sleep 600) | cat'),
   'an event loop that has finished its line': node("process.stdin.resume(); console.log('ready')"),
+  'an event loop that has set a title after its line': node(
+    String.raw`process.stdin.resume(); fs.writeSync(1, 'ready\n\x1b]0;my title\x07')`,
+  ),
 };
 
 beforeEach((context) =>
