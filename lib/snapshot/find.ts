@@ -1,4 +1,5 @@
 import { basename, dirname, isAbsolute, join } from 'node:path';
+import { types } from 'node:util';
 import { Detail, type ProcessRow, readRows, readRowsSync } from '../binding/index.js';
 import {
   checkBoolean,
@@ -9,8 +10,7 @@ import {
   ProcguardError,
 } from '../errors/index.js';
 import { installedPath, samePath } from '../identity/index.js';
-import type { OptionalMethod } from '../runtime/index.js';
-import { realpathSync, statSync } from '../runtime/index.js';
+import { type OptionalMethod, realpathSync, statSync } from '../runtime/index.js';
 import { checkPort, ownersOf } from './ports.js';
 import { type ProcessInfo, toProcessInfo } from './process-info.js';
 import { protectedAmong } from './protected.js';
@@ -79,7 +79,7 @@ function checkQuery(query: ProcessQuery): void {
 function askAbout(argv: string[], predicate: (argv: string[]) => unknown): boolean {
   const answer = predicate(argv);
   // A promise is truthy, and so would match every process.
-  if (answer instanceof Promise) throw invalidValue('query.argv', 'cannot be async', predicate);
+  if (types.isPromise(answer)) throw invalidValue('query.argv', 'cannot be async', predicate);
   return Boolean(answer);
 }
 

@@ -1,5 +1,6 @@
 import { symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { runInNewContext } from 'node:vm';
 import { findProcesses } from 'procguard';
 import { expect, test } from 'vitest';
 import { scratchDirectory } from '../helpers/scratch.mjs';
@@ -82,6 +83,7 @@ onLinux('sweeps', () => {
     [{ executable: 'node' }, 'absolute'],
     [{ argv: ['x'] }, 'query.argv'],
     [{ argv: async () => false, includeProtected: true }, 'cannot be async'],
+    [{ argv: runInNewContext('async () => false'), includeProtected: true }, 'cannot be async'],
     [undefined, 'query'],
   ])('findProcesses refuses %j', async ([query, text]) => {
     await expect(findProcesses(query)).rejects.toThrow(text);
