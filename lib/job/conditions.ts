@@ -1,24 +1,15 @@
 import { types } from 'node:util';
-import {
-  checkAbortSignal,
-  checkMilliseconds,
-  checkObject,
-  checkOneOf,
-  invalidType,
-  invalidValue,
-} from '../errors/index.js';
+import { checkAbortSignal, checkMilliseconds, checkOneOf, invalidType } from '../errors/index.js';
 import { ownCopy } from '../request/index.js';
 import { checkPort } from '../snapshot/index.js';
+import { checkFields } from './fields.js';
 import type { Transcript } from './transcript.js';
 import type { JobConditions } from './types.js';
 
 const FIELDS = ['exit', 'output', 'url', 'port', 'silence', 'prompt', 'from', 'timeout', 'signal'];
 
 export function checkConditions(given: JobConditions, transcript: Transcript): JobConditions {
-  checkObject('until', given);
-  // A misspelt condition would be a wait without end.
-  const unknown = Object.keys(given).find((field) => !FIELDS.includes(field));
-  if (unknown) throw invalidValue('until', `takes only ${FIELDS.join(', ')}`, unknown);
+  checkFields('until', given, FIELDS);
   const until = ownCopy(given);
   const { output, port, silence, from, timeout } = until;
   for (const flag of ['exit', 'url', 'prompt'] as const) {

@@ -1,6 +1,6 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { TerminalModes } from '../binding/index.js';
-import type { OutputEncoding } from '../output/index.js';
+import { asString, type OutputEncoding } from '../output/index.js';
 import { afterPoll, clearTimeout, setTimeout } from '../runtime/index.js';
 import { EchoSorter } from './echo/index.js';
 import type { Transcript } from './transcript.js';
@@ -33,7 +33,7 @@ export class Dialogue {
 
   constructor(transcript: Transcript, encoding: OutputEncoding) {
     this.#transcript = transcript;
-    this.#encoding = encoding === 'buffer' ? 'utf8' : encoding;
+    this.#encoding = asString(encoding);
   }
 
   /** The cursor behind the last write, and behind all that is or may yet prove to be echo. */

@@ -68,12 +68,11 @@ export class Recorder implements CaptureSink {
   event({ started, exit, end, missedBytes, resized, logFailed, detached }: TreeEvent): void {
     if (missedBytes) this.transcript.skip(missedBytes);
     if (resized) this.transcript.resize(resized);
-    if (logFailed)
-      this.#logError = logFailure(
-        (this.plan.options as JobOptions).log as string,
-        'is incomplete',
-        systemError(logFailed.errno, logFailed.syscall),
-      );
+    if (logFailed) {
+      const { log = '' } = this.plan.options as JobOptions;
+      const cause = systemError(logFailed.errno, logFailed.syscall);
+      this.#logError = logFailure(log, 'is incomplete', cause);
+    }
     if (detached) this.#advance('detached');
     if (started) this.pid = started.pid;
     if (exit || end) this.dialogue.giveUpOnEcho();

@@ -1,8 +1,9 @@
 import { StringDecoder } from 'node:string_decoder';
 import type { TerminalSize } from '../binding/index.js';
-import { type OutputStore, type SequenceState, stateAcross } from '../output/index.js';
+import type { OutputStore, SequenceState } from '../output/index.js';
 import type { Renderer } from '../plain/index.js';
 import { loadPlain } from '../run/index.js';
+import { stateAcross } from './sequences.js';
 
 /** So much output before a cursor tells what its reader has seen of the lines that can still change. */
 const LOOK_BACK = 65_536;

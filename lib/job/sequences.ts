@@ -1,4 +1,5 @@
 // Escape sequences, for readers that need to know which one came. PlainText only removes them.
+import { type SequenceState, stateAfter } from '../output/index.js';
 
 const ESCAPE = '\x1b';
 // One that is longer was opened by accident, by binary output.
@@ -29,4 +30,20 @@ export class WholeSequences {
     this.#rest = '';
     return rest;
   }
+}
+
+/** The state that `bytes` lead to. Only what follows their last `ESC` can matter. */
+export function stateAcross(
+  bytes: Buffer,
+  encoding: BufferEncoding,
+  before: SequenceState,
+): SequenceState {
+  const last = bytes.lastIndexOf(ESCAPE, undefined, encoding);
+  if (last < 0 && before === 'text') return before;
+  let state = before;
+  for (const character of bytes.toString(encoding, Math.max(0, last))) {
+    state = stateAfter(state, character) ?? 'text';
+    if (state === 'text') break;
+  }
+  return state;
 }

@@ -1,7 +1,8 @@
 import type { TerminalSize } from '../binding/index.js';
-import { checkObject, invalidType, invalidValue, outOfRange } from '../errors/index.js';
+import { invalidType, outOfRange } from '../errors/index.js';
 import { asString, type OutputReader, OutputStore, Outputs } from '../output/index.js';
 import { checkIsForText, checkPlain, plainFilters, type RunPlan } from '../run/index.js';
+import { checkFields } from './fields.js';
 import { LEAD_IN, Replay } from './replay.js';
 import { shorten } from './shorten.js';
 import type { JobReadOptions, JobText } from './types.js';
@@ -65,10 +66,7 @@ export class Transcript {
   }
 
   #checked(options: JobReadOptions): JobReadOptions {
-    checkObject('options', options);
-    // A misspelt bound would be no bound.
-    const unknown = Object.keys(options).find((name) => !READ_OPTIONS.includes(name));
-    if (unknown) throw invalidValue('options', `takes only ${READ_OPTIONS.join(', ')}`, unknown);
+    checkFields('options', options, READ_OPTIONS);
     const { plain, maxLength } = options;
     checkPlain(plain, this.#plan.encoding);
     if (maxLength !== undefined) {

@@ -54,22 +54,6 @@ export class SequenceParser {
   }
 }
 
-/** The state that `bytes` lead to. Only what follows their last `ESC` can matter. */
-export function stateAcross(
-  bytes: Buffer,
-  encoding: BufferEncoding,
-  before: SequenceState,
-): SequenceState {
-  const last = bytes.lastIndexOf(ESCAPE, undefined, encoding);
-  if (last < 0 && before === 'text') return before;
-  let state = before;
-  for (const character of bytes.toString(encoding, Math.max(0, last))) {
-    state = stateAfter(state, character) ?? 'text';
-    if (state === 'text') break;
-  }
-  return state;
-}
-
 /** The first two parameters, which count from 1 and are 1 by default. A private sequence has none. */
 export function countsOf(parameters: string): [number, number] | undefined {
   const [all, first, second] = /^(\d*)(?:;(\d*))?$/.exec(parameters) ?? [];
@@ -77,7 +61,7 @@ export function countsOf(parameters: string): [number, number] | undefined {
 }
 
 /** Undefined if the character breaks the sequence off, and is text itself. */
-function stateAfter(state: SequenceState, character: string): SequenceState | undefined {
+export function stateAfter(state: SequenceState, character: string): SequenceState | undefined {
   if (character === ESCAPE) return 'escape';
   if (state === 'string') {
     // Binary output can open a string by accident, and must not hide all that follows.
