@@ -3,7 +3,6 @@ import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { quoted } from '../errors/index.js';
 import { hasEnded, type LedgerRecord, statusOf, stewardOf } from '../ledger/index.js';
-import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { Ring, readJournal, type Steward, stewardLives, tellsEnd } from '../steward/index.js';
 
 const PIECE = 2 ** 16;
@@ -42,7 +41,7 @@ export class KeptOutput {
 
   /** What is there now. */
   *soFar(): Generator<Piece> {
-    for (const { end } = this.#extent(); !this.#isClosed && this.cursor < end; ) {
+    for (const end = this.#end(); !this.#isClosed && this.cursor < end; ) {
       const piece = this.#read();
       if (piece.missed + piece.text.length === 0) return;
       this.cursor += piece.missed + piece.text.length;
@@ -55,7 +54,7 @@ export class KeptOutput {
     while (!this.#isClosed) {
       const [isLast, before] = [this.#hasEnded(), this.cursor];
       // A log may have been truncated.
-      if (this.#extent().end < this.cursor) this.cursor = 0;
+      if (this.#end() < this.cursor) this.cursor = 0;
       yield* this.soFar();
       if (isLast) return;
       if (this.cursor === before) await this.#pause();
@@ -73,9 +72,9 @@ export class KeptOutput {
     this.wake();
   }
 
-  #extent(): { end: number } {
-    if (this.#isClosed) return { end: this.cursor };
-    return this.#ring ? this.#header(this.#ring) : { end: fstatSync(this.#descriptor).size };
+  #end(): number {
+    if (this.#isClosed) return this.cursor;
+    return this.#ring ? this.#header(this.#ring).end : fstatSync(this.#descriptor).size;
   }
 
   #read(): Piece {

@@ -83,15 +83,13 @@ export async function pruneRecords(flags: LedgerFlags): Promise<Outcome> {
   const { dryRun } = flags;
   const report = await open(flags).ledger.prune({ dryRun });
   const { dropped, stopped, failures, problems } = report;
+  const jobs = dropped.filter(({ options }) => options);
   const drop = dryRun ? 'Would drop' : 'Dropped';
   return {
     data: report,
     lines: [
       ...sentence(drop, dropped.filter(({ options }) => !options).map(summary)),
-      ...jobSentence(
-        drop,
-        dropped.filter(({ options }) => options),
-      ),
+      ...jobSentence(drop, jobs),
       ...sentence(dryRun ? 'Would stop orphans' : 'Stopped orphans', stopped.map(summary)),
     ],
     complaints: [

@@ -3,14 +3,13 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, Option } from 'commander';
 import { printable } from '../errors/index.js';
-import { reasonOf } from '../ledger/index.js';
 import { LEFTOVERS } from '../request/index.js';
 import { STOP_ORDERS } from '../signal/index.js';
 import { attach } from './attach.js';
 import { doctor } from './doctor.js';
 import { listRecords, pruneRecords, stopRecords } from './ledger.js';
 import { logs } from './logs.js';
-import { complain, type Outcome, present, write } from './output.js';
+import { complainOf, type Outcome, present, write } from './output.js';
 import { ports } from './ports.js';
 import { runCommand } from './run.js';
 import { OWN_FAILURE } from './run-in-node.js';
@@ -178,6 +177,6 @@ reporting(program, 'doctor', 'say what is guaranteed here, and test it', doctor)
 program.parseAsync().catch((error) => {
   // Commander has already explained its own errors.
   if (process.exitCode !== undefined) return;
-  reasonOf(error).split('\n').forEach(complain);
+  complainOf(error);
   process.exitCode = 1;
 });

@@ -1,4 +1,6 @@
+import { inspect } from 'node:util';
 import { printable } from '../errors/index.js';
+import { reasonOf } from '../ledger/index.js';
 import { nameProcesses, type ProcessSummary } from '../signal/index.js';
 
 export interface Outcome {
@@ -11,9 +13,7 @@ export interface Outcome {
   failed?: boolean;
 }
 
-export type Line = string | { text: string; colour: keyof typeof COLOURS };
-
-const COLOURS = { red: 31, green: 32, yellow: 33 };
+export type Line = string | { text: string; colour: 'red' | 'green' | 'yellow' };
 
 /** All but a job's output passes through here, so no name can carry an escape sequence out. */
 export function present({ data, lines, complaints = [], failed }: Outcome, json: boolean): void {
@@ -36,6 +36,10 @@ export function complain(message: string): void {
   send(process.stderr, `procguard: ${printable(message)}\n`);
 }
 
+export function complainOf(error: unknown): void {
+  reasonOf(error).split('\n').forEach(complain);
+}
+
 function send(
   stream: NodeJS.WriteStream,
   data: string | Buffer,
@@ -56,8 +60,10 @@ function render(line: Line): string {
   if (typeof line === 'string') return printable(line);
   const text = printable(line.text);
   const { NO_COLOR, TERM } = process.env;
-  const coloured = process.stdout.isTTY && !NO_COLOR && TERM !== 'dumb';
-  return coloured ? `\x1b[${COLOURS[line.colour]}m${text}\x1b[0m` : text;
+  // Node's `hasColors` takes an empty NO_COLOR for set, and `styleText` needs Node 20.12.
+  if (!process.stdout.isTTY || NO_COLOR || TERM === 'dumb') return text;
+  const [on, off] = inspect.colors[line.colour] as [number, number];
+  return `\x1b[${on}m${text}\x1b[${off}m`;
 }
 
 /** Aligns the columns. The last one is left ragged. */

@@ -1,10 +1,10 @@
 // `procguard run` where Node has to stay: on Windows, and where the binaries cannot run.
 import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
 import type { Cut } from '../binding/index.js';
 import { identify } from '../identity/index.js';
 import { reasonOf } from '../ledger/index.js';
 import type { GuardSettings } from '../request/index.js';
-import { clearTimeout, setTimeout } from '../runtime/index.js';
 import { nameProcesses, type StopReport, signalNumber, waitForExit } from '../signal/index.js';
 import { type GuardedChild, guardOf, spawn } from '../spawn/index.js';
 import { currentParent } from './callers.js';
@@ -113,7 +113,7 @@ async function callerGone({ parent, caller = parent }: RunPlan): Promise<void> {
     await Promise.race(watched.map((identity) => identity && waitForExit(identity)));
   } catch {
     // A parent that is another user's, or outside this container, shows its end by our adoption.
-    while (currentParent() === parent) await new Promise((wake) => setTimeout(wake, PARENT_POLL));
+    while (currentParent() === parent) await delay(PARENT_POLL);
   }
 }
 

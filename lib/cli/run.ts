@@ -1,11 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { addon, tryKeeperPath } from '../binding/index.js';
-import { reasonOf } from '../ledger/index.js';
 import { type GuardSettings, type Leftovers, toGuardSettings } from '../request/index.js';
 import type { StopOrder } from '../signal/index.js';
 import { sharesTerminal, wrapperFor } from '../start/index.js';
 import { currentParent, findCaller } from './callers.js';
-import { complain } from './output.js';
+import { complainOf } from './output.js';
 import { OWN_FAILURE, type RunPlan, runInNode } from './run-in-node.js';
 
 interface RunFlags {
@@ -37,7 +36,7 @@ export async function runCommand(command: string[], flags: RunFlags): Promise<ne
     if (process.platform !== 'win32' && typeof tryKeeperPath() === 'string') becomeWrapper(plan);
     return await runInNode(plan);
   } catch (error) {
-    reasonOf(error).split('\n').forEach(complain);
+    complainOf(error);
     process.exit(OWN_FAILURE);
   }
 }
