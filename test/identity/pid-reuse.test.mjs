@@ -3,16 +3,15 @@ import { isolated, onLinux } from './scenario.mjs';
 
 onLinux('a reused pid draws no signal', () => {
   test("to a group with the leader's id, when the keeper is killed", async (context) => {
-    const result = await isolated(context, async ({ fs, childProcess, spawn }) => {
-      const next = (emitter, event) => new Promise((resolve) => emitter.once(event, resolve));
+    const result = await isolated(context, async ({ fs, childProcess, spawn, once }) => {
       const nextPid = (pid) => fs.writeFileSync('/proc/sys/kernel/ns_last_pid', String(pid - 1));
       nextPid(500);
       const child = spawn('sh', ['-c', "setsid sh -c 'echo; exec sleep 60' &"]);
-      await Promise.all([next(child, 'exit'), next(child.stdout, 'data')]);
+      await Promise.all([once(child, 'exit'), once(child.stdout, 'data')]);
       const [daemon] = await child.tree();
       nextPid(child.pid);
       const stranger = childProcess.spawn('sleep', ['60'], { detached: true });
-      const exited = new Promise((resolve) => stranger.on('exit', (_, signal) => resolve(signal)));
+      const exited = once(stranger, 'exit').then(([, signal]) => signal);
       process.kill(daemon.ppid, 'SIGKILL');
       const { stopped } = await child.ended;
       stranger.kill('SIGUSR2');

@@ -60,13 +60,13 @@ onLinux('in a sandbox', () => {
   });
 
   test("without the boot id, a Worker can check its main thread's identities", async () => {
-    const askWorker = async ({ identify }) => {
+    const askWorker = async ({ identify, once }) => {
       const { Worker } = process.getBuiltinModule('node:worker_threads');
       const source = `
         const { parentPort, workerData } = require('node:worker_threads');
         parentPort.postMessage(require('procguard').checkIdentity(workerData));`;
       const options = { eval: true, execArgv: [], workerData: identify(process.pid) };
-      return new Promise((resolve) => new Worker(source, options).on('message', resolve));
+      return (await once(new Worker(source, options), 'message'))[0];
     };
     expect(await elsewhere(askWorker, { via: denying('/boot_id') })).toBe('same');
   });

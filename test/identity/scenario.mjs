@@ -8,7 +8,8 @@ import { specimenProgram } from './specimens.mjs';
 /**
  * Runs `body` in another Node process and returns its result. It travels as source text, so all it
  * can use is its argument: procguard's exports, the specimen, process and blocking helpers, `fs`,
- * `childProcess`, `childrenOf`, `core`, `openLedger`, `treeKill`, `codeOf` and `input`.
+ * `childProcess`, `childrenOf`, `core`, `openLedger`, `treeKill`, `codeOf`, `once`, `delay`
+ * and `input`.
  * `via` is a command that the Node command is appended to.
  */
 export async function elsewhere(body, { input, via = [], env } = {}) {
@@ -17,6 +18,8 @@ export async function elsewhere(body, { input, via = [], env } = {}) {
   const source = `
     import * as fs from 'node:fs';
     import * as childProcess from 'node:child_process';
+    import { once } from 'node:events';
+    import { setTimeout as delay } from 'node:timers/promises';
     import * as procguard from ${url('../../dist/index.mjs')};
     import core from ${url('../../dist/core.js')};
     import { openLedger } from ${url('../../dist/ledger.mjs')};
@@ -26,7 +29,7 @@ export async function elsewhere(body, { input, via = [], env } = {}) {
     import * as specimens from ${url('./specimens.mjs')};
     import * as processes from ${url('../helpers/processes.mjs')};
     const codeOf = async (call) => { try { await call(); return 'no error'; } catch (error) { return error.code; } };
-    const tools = { ...procguard, ...specimens, ...processes, ...blocking, childrenOf, core, openLedger, treeKill, fs, childProcess, codeOf };
+    const tools = { ...procguard, ...specimens, ...processes, ...blocking, childrenOf, core, openLedger, treeKill, fs, childProcess, codeOf, once, delay };
     const result = await (${body})({ ...tools, input: ${JSON.stringify(input)} });
     fs.writeSync(1, JSON.stringify(result));
     process.exit();`;

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { reaper, startJob } from 'procguard';
@@ -145,9 +146,9 @@ test('the log gets all output, after what it held, and only its owner may read i
 
 test('a full disk is reported at once and in the result, and the job goes on', async (context) => {
   need(context, existsSync('/dev/full'), 'there is no /dev/full');
-  const warned = new Promise((resolve) => process.once('warning', resolve));
+  const warned = once(process, 'warning');
   const job = jobFor(context, sh('echo one; read _; echo two'), { log: '/dev/full' });
-  expect(await warned).toMatchObject({
+  expect((await warned)[0]).toMatchObject({
     code: 'PROCGUARD_LOG',
     message: expect.stringContaining('ENOSPC'),
   });

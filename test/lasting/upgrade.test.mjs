@@ -14,8 +14,9 @@ const VITE = join(packageRoot, 'node_modules/vite/bin/vite.js');
 const SUITE = `
   const { test } = require('node:test');
   const { existsSync } = require('node:fs');
+  const { setTimeout: delay } = require('node:timers/promises');
   const opened = async (gate) => {
-    while (!existsSync(gate)) await new Promise((resolve) => setTimeout(resolve, 20));
+    while (!existsSync(gate)) await delay(20);
   };
   test('with the first host', () => opened('.'));
   test('with no host', () => opened('first-gate'));

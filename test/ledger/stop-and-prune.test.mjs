@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { join } from 'node:path';
 import { identify } from 'procguard';
 import { expect, test } from 'vitest';
+import { pidsOf } from '../helpers/application.mjs';
 import { isAlive, until } from '../helpers/processes.mjs';
 import {
   DAEMON,
@@ -16,7 +17,6 @@ import {
 } from './helpers.mjs';
 
 const self = identify(process.pid);
-const pidsOf = (processes) => processes.map(({ pid }) => pid);
 
 test("stop ends one process or all, never another owner's", async (context) => {
   const { ledger, open } = scratchLedger(context);

@@ -8,11 +8,11 @@ onLinux('a port whose owner cannot be read', () => {
   test("is listed without a pid, also in a tree, and no other's with it", async (context) => {
     const { stranger, ...seen } = await inOwnNetwork(
       context,
-      async ({ launch, spawn, input, listeningPorts, findProcesses }) => {
+      async ({ launch, spawn, input, listeningPorts, findProcesses, once }) => {
         const { pid: stranger } = await launch(['tcp,::1,79'], input.listener);
         const steps = ['tcp,::1,80', 'own-network', 'tcp,::,81', 'undumpable'];
         const child = spawn(input.listener.file, steps, { stdio: Array(4).fill('pipe') });
-        await new Promise((resolve) => child.stdout.once('data', resolve));
+        await once(child.stdout, 'data');
         return {
           stranger,
           all: await listeningPorts(),

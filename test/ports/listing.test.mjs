@@ -33,7 +33,7 @@ onLinux('ports', () =>
           '-c',
           'exec 4<>/dev/tcp/127.0.0.1/65535 && echo && read',
         ]);
-        await new Promise((resolve) => client.stdout.once('data', resolve));
+        await api.once(client.stdout, 'data');
         return { pid, before, ports: await api.listeningPorts() };
       });
       expect(before).toEqual([]);
@@ -92,7 +92,7 @@ onLinux('ports', () =>
       const { pid, ...seen } = await play(context, async ({ spawn, input, ...api }) => {
         const steps = ['tcp,::1,80', 'own-network', 'tcp,0.0.0.0,81', 'udp,::,82'];
         const child = spawn(input.listener.file, steps, { stdio: Array(4).fill('pipe') });
-        await new Promise((resolve) => child.stdout.once('data', resolve));
+        await api.once(child.stdout, 'data');
         return { pid: child.pid, tree: await child.ports(), here: await api.listeningPorts() };
       });
       expect(seen).toEqual({
@@ -114,19 +114,22 @@ onLinux('the owner of a port', () => {
   });
 
   test("is not a member because it has a dead member's pid", async (context) => {
-    const seen = await inOwnNetwork(context, async ({ launch, input, fs, core, identify }) => {
-      const start = () => {
-        fs.writeFileSync('/proc/sys/kernel/ns_last_pid', '499');
-        return launch(['tcp,::1,80'], input.listener);
-      };
-      const first = await start();
-      const stale = identify(first.pid);
-      await first.end();
-      // Start times have ticks of 10 ms, and not every kernel has more to tell two processes by.
-      await new Promise((resolve) => setTimeout(resolve, 20));
-      const fresh = identify((await start()).pid);
-      return [stale.pid, await core.portsOf([stale]), await core.portsOf([fresh])];
-    });
+    const seen = await inOwnNetwork(
+      context,
+      async ({ launch, input, fs, core, identify, delay }) => {
+        const start = () => {
+          fs.writeFileSync('/proc/sys/kernel/ns_last_pid', '499');
+          return launch(['tcp,::1,80'], input.listener);
+        };
+        const first = await start();
+        const stale = identify(first.pid);
+        await first.end();
+        // Start times have ticks of 10 ms, and not every kernel has more to tell two processes by.
+        await delay(20);
+        const fresh = identify((await start()).pid);
+        return [stale.pid, await core.portsOf([stale]), await core.portsOf([fresh])];
+      },
+    );
     expect(seen).toEqual([500, [], [tcp('::1', 80, 500)]]);
   });
 

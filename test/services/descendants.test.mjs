@@ -1,8 +1,9 @@
 import { identify } from 'procguard';
 import { expect, test } from 'vitest';
+import { pidsOf } from '../helpers/application.mjs';
 import { isAlive, killAfterTest } from '../helpers/processes.mjs';
 import { fixture } from '../helpers/scratch.mjs';
-import { pidsOf, setUp } from './helpers.mjs';
+import { setUp } from './helpers.mjs';
 
 test.for([
   ['a worker ends', 'work', { stays: false }],

@@ -10,8 +10,6 @@ export const kinds = {
   proxy: { args: ['proxy'] },
 };
 
-export const pidsOf = (processes) => processes.map(({ pid }) => pid);
-
 /** A Node application whose script is a copy of `source`. */
 export function setUp(context, source = DAEMON) {
   const made = scratchLedger(context);

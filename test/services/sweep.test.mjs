@@ -11,10 +11,11 @@ import { join } from 'node:path';
 import { identify, processInfo } from 'procguard';
 import { defineServices } from 'procguard/ledger';
 import { expect, test } from 'vitest';
+import { pidsOf } from '../helpers/application.mjs';
 import { isAlive, until } from '../helpers/processes.mjs';
 import { needTwoUsers } from '../helpers/requirements.mjs';
 import { namesOf, pidsIn, posix, scratchLedger, start } from '../ledger/helpers.mjs';
-import { kinds, pidsOf, setUp } from './helpers.mjs';
+import { kinds, setUp } from './helpers.mjs';
 
 // For a moment after it starts, a process has no arguments to read.
 const hasArguments = async ({ pid }) => (await processInfo(pid)).argv?.length > 0;

@@ -124,7 +124,7 @@ onLinux('stopProcess', () => {
   test('goes on to SIGKILL once descriptors are free again', async (context) => {
     const result = await isolated(
       context,
-      async ({ launch, identify, stopProcess, codeOf, fs }) => {
+      async ({ launch, identify, stopProcess, codeOf, fs, delay }) => {
         const { pid, exited } = await launch(['stubborn']);
         const stopping = stopProcess(identify(pid), { tree: true, gracePeriod: 50 });
         const hoard = [];
@@ -132,7 +132,7 @@ onLinux('stopProcess', () => {
           codeOf(() => Array.from({ length: 99 }, () => hoard.push(fs.openSync('/'))));
         const shortage = await fill();
         const filling = setInterval(fill, 1);
-        await new Promise((resolve) => setTimeout(resolve, 200));
+        await delay(200);
         clearInterval(filling);
         for (const descriptor of hoard) fs.closeSync(descriptor);
         const { survivors, forced } = await stopping;
