@@ -1,7 +1,6 @@
 // The stewards of a ledger: each holds the tree of one record, and has a folder of its own.
 import { mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import type { CharterTerms } from '../binding/index.js';
 import type { TreeListener } from '../guard/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
 import { wallClock } from '../runtime/index.js';
@@ -11,18 +10,18 @@ import {
   launchSteward,
   randomName,
   type Steward,
+  type StewardTerms,
   StewardTree,
   stewardIn,
   type Waiting,
 } from '../steward/index.js';
 import { ledgerError, unlessMissing } from './failures.js';
+import { startFailed } from './readiness.js';
 import { checkPrivate, copyIdentity, KEEPER_ID, makePrivate } from './store/index.js';
 import type { LedgerRecord } from './types.js';
 
 // A folder that no record names may belong to a start that is still under way.
 const LONGEST_START = 60_000;
-
-type Terms = Pick<CharterTerms, 'maxOutput' | 'log' | 'isDaemon'> & { stderr?: number };
 
 export interface Held extends Waiting {
   keeper: { id: string; identity: ProcessIdentity };
@@ -42,7 +41,7 @@ export function stewardOf(dir: string, { keeper }: LedgerRecord): Steward | unde
 export async function withNewSteward<T>(
   dir: string,
   plan: Launch,
-  terms: Terms,
+  terms: StewardTerms,
   use: (held: Held) => Promise<T>,
 ): Promise<T> {
   const request = toKeptRequest(plan);
@@ -53,7 +52,7 @@ export async function withNewSteward<T>(
     try {
       makePrivate(folderOf(dir));
       mkdirSync(folder, { mode: 0o700 });
-      waiting = await launchSteward(request, { ...terms, folder });
+      waiting = await launchSteward(request, folder, terms);
     } catch (error) {
       throw ledgerError(`start a keeper in ${folder}`, error);
     }
@@ -71,6 +70,11 @@ export async function withNewSteward<T>(
 export function guardOf(steward: Steward, listener?: TreeListener) {
   const tree = new StewardTree(steward, { tellsOutput: false });
   return { tree, guard: tree.guard(undefined, listener) };
+}
+
+/** Until this has succeeded, a new tree ends as soon as no host is attached. */
+export function grantLease(tree: StewardTree, lease: number, file: string): void {
+  if (!tree.setLease(lease)) throw startFailed(file, 'its keeper does not answer');
 }
 
 /** What cannot be removed now, as a running program on Windows, is left to `sweepFolders`. */
