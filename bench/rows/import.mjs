@@ -11,17 +11,23 @@ export default async () => {
     Number.parseInt(process.versions.node, 10) < 22
       ? ['execa', 'execa 9']
       : ['execa10', 'execa 10'];
-  const { spawn, run, peer, floor } = await interleave(
+  const { spawn, run, peer, node } = await interleave(
     {
       spawn: first('procguard', 'spawn'),
       run: first('procguard', 'run'),
       peer: first(execa, 'execa'),
-      floor: first('node:child_process', 'spawn'),
+      node: first('node:child_process', 'spawn'),
     },
     { rounds: 21 },
   );
   return [
-    { name: '`import` and first `spawn`', ours: spawn, peer, peerName, floor },
+    {
+      name: '`import` and first `spawn`',
+      ours: spawn,
+      peer: node,
+      peerName: 'child_process',
+      aim: 1.25,
+    },
     { name: '`import` and first `run`', ours: run, peer, peerName, aim: 0.15 },
   ];
 };

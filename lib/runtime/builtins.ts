@@ -14,6 +14,12 @@ export function tty(): typeof import('node:tty') {
   return unmocked('node:tty') ?? require('node:tty');
 }
 
+/** False only where node:child_process is known to be still unloaded. */
+export function hasChildProcess(): boolean {
+  const loaded: string[] | undefined = Reflect.get(process, 'moduleLoadList');
+  return !isRealNode() || loaded?.includes('NativeModule child_process') !== false;
+}
+
 function unloadedClass(): void {}
 
 /**
@@ -21,9 +27,7 @@ function unloadedClass(): void {}
  * node:child_process this is a proxy, which loads it on first use.
  */
 export function childProcessClass(): typeof import('node:child_process').ChildProcess {
-  const loaded: string[] | undefined = Reflect.get(process, 'moduleLoadList');
-  const isCheap = !isRealNode() || loaded?.includes('NativeModule child_process') !== false;
-  if (isCheap) return childProcess().ChildProcess;
+  if (hasChildProcess()) return childProcess().ChildProcess;
   return new Proxy(unloadedClass as never, {
     get: (_, key) => Reflect.get(childProcess().ChildProcess, key),
     apply: (_, self, parameters) => Reflect.apply(childProcess().ChildProcess, self, parameters),

@@ -1,10 +1,13 @@
 import { ESRCH } from './node-internals.js';
 import type { NodeRequest, NodeSlot } from './node-request.js';
+import { canRefuseBeforeFork } from './spare-handles.js';
 
 /** The libuv process under a `ChildProcess`. Its calls return zero or a negative errno. */
 export interface ProcessWrap {
   pid?: number;
   spawn(...parameters: unknown[]): number;
+  /** Says that the coming `spawn` is bound to fail. See spare-handles.ts. */
+  expectNoProcess?(): void;
   kill(signal: number): number;
   ref(): void;
   unref(): void;
@@ -21,12 +24,6 @@ export interface ChildControls {
 // libuv refuses the first before it forks. The second fails in the fork, with the pipes open.
 const REFUSED: NodeSlot = { type: 'fd', fd: -1 };
 const NOT_OPEN: NodeSlot = { type: 'fd', fd: 2 ** 30 };
-
-// libuv 1.52 unlinks a handle that it refuses, and again when that is closed, which corrupts memory.
-// From there on we pay for the fork.
-function hopelessSlot(): NodeSlot {
-  return Number(process.versions.uv.split('.')[1]) < 52 ? REFUSED : NOT_OPEN;
-}
 
 /**
  * A `ChildProcess` at the moment when it asks libuv for a process. Exactly one of `leaveToNode`,
@@ -58,7 +55,8 @@ export class ChildHandle {
   /** Has Node take a process that runs already for its child. `pipes` are its streams' from now on. */
   standIn(pid: number, pipes: readonly unknown[], controls: ChildControls): number {
     // A handle that has never tried to spawn cannot be closed, and keeps its child from collection.
-    this.#spawnInVain([hopelessSlot()]);
+    this.#wrap.expectNoProcess?.();
+    this.#spawnInVain([canRefuseBeforeFork() ? REFUSED : NOT_OPEN]);
     this.request.stdio.forEach(({ handle }, slot) => {
       if (typeof pipes[slot] === 'number') handle?.open(pipes[slot]);
     });

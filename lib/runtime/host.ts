@@ -38,3 +38,19 @@ export function mayStartProcesses(): boolean {
   const { permission } = process as { permission?: { has(scope: string): boolean } };
   return permission?.has('child') ?? true;
 }
+
+/** The native half of one of Node's modules. The permission model hides them. */
+export function nodeBinding<Binding>(name: string): Binding | undefined {
+  if (!isRealNode()) return undefined;
+  // `--pending-deprecation` would blame the application for this call.
+  const wasQuiet = Reflect.get(process, 'noDeprecation');
+  Reflect.set(process, 'noDeprecation', true);
+  try {
+    return Reflect.get(process, 'binding')(name);
+  } catch {
+    return undefined;
+  } finally {
+    if (wasQuiet === undefined) Reflect.deleteProperty(process, 'noDeprecation');
+    else Reflect.set(process, 'noDeprecation', wasQuiet);
+  }
+}

@@ -3,6 +3,7 @@
 import { childProcess } from './builtins.js';
 import type { ProcessWrap } from './child-handle.js';
 import { type NodeRequest, type NodeSyncResult, syncBinding } from './node-request.js';
+import { loadWithSpareHandles } from './spare-handles.js';
 
 /** Other copies and versions of this library call it too, so it can only be added to. */
 export interface Interceptor {
@@ -26,7 +27,7 @@ const HOOKS = Symbol.for('procguard.hooks');
 /** Has `interceptor` start this thread's processes, until the result is called. */
 export function intercept(interceptor: Interceptor, rank: 'highest' | 'lowest'): () => void {
   // Test runners give each file its own globals and `process`, but not its own ChildProcess.
-  const { ChildProcess } = childProcess();
+  const { ChildProcess } = loadWithSpareHandles();
   const hooks: Hooks = Reflect.get(ChildProcess, HOOKS) ?? installHooks();
   Object.defineProperty(ChildProcess, HOOKS, { value: hooks, configurable: true });
   const { interceptors } = hooks;

@@ -1,5 +1,5 @@
 // What node:child_process hands to its native half, once it has checked and expanded a call.
-import { isRealNode } from './host.js';
+import { nodeBinding } from './host.js';
 
 export interface NodeSlot {
   type: 'ignore' | 'pipe' | 'overlapped' | 'inherit' | 'fd' | 'wrap';
@@ -46,18 +46,7 @@ export interface SyncBinding {
   spawn(request: NodeRequest): NodeSyncResult;
 }
 
-/** What all three synchronous functions end in. The permission model hides it. */
+/** What all three synchronous functions end in. */
 export function syncBinding(): SyncBinding | undefined {
-  if (!isRealNode()) return undefined;
-  // `--pending-deprecation` would blame the application for this call.
-  const wasQuiet = Reflect.get(process, 'noDeprecation');
-  Reflect.set(process, 'noDeprecation', true);
-  try {
-    return Reflect.get(process, 'binding')('spawn_sync');
-  } catch {
-    return undefined;
-  } finally {
-    if (wasQuiet === undefined) Reflect.deleteProperty(process, 'noDeprecation');
-    else Reflect.set(process, 'noDeprecation', wasQuiet);
-  }
+  return nodeBinding('spawn_sync');
 }

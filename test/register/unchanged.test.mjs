@@ -40,6 +40,29 @@ const scripts = {
     const count = () => process.getActiveResourcesInfo().filter((name) => name === 'ProcessWrap').length;
     spawn('true').on('close', () => setTimeout(() => print(count()), 1));
     print(count());`,
+  'the handles of children that follow each other': `
+    const count = () => process.getActiveResourcesInfo().filter((name) => name === 'ProcessWrap').length;
+    const next = (left) => {
+      const child = spawn(left === 2 ? '/absent' : 'true').on('error', ({ code }) => print(code));
+      const { _handle } = child;
+      print(count(), process._getActiveHandles().includes(child), _handle.constructor.name, _handle.hasRef());
+      child.unref();
+      print(count(), _handle.hasRef());
+      child.ref();
+      child.on('close', () => setTimeout(() => (print(count()), left && next(left - 1)), 1));
+    };
+    next(4);`,
+  'a child and its async context are collected': `
+    v8.setFlagsFromString('--expose-gc');
+    const storage = new async_hooks.AsyncLocalStorage();
+    const start = () => storage.run({}, () => [storage.getStore(), spawn('true')].map((value) => new WeakRef(value)));
+    const collected = (references) => new Promise((resolve) => {
+      const timer = setInterval(() => {
+        vm.runInNewContext('gc')();
+        if (references.every((reference) => !reference.deref())) resolve(clearInterval(timer));
+      }, 5);
+    });
+    spawn('true').on('close', () => collected(start()).then(() => print('collected')));`,
   'the event loop’s list of handles': `
     const count = () => process.report.getReport().libuv.filter(({ type }) => type === 'tcp').length;
     spawn('true', { stdio: 'ignore' }).on('close', () => setTimeout(() => print(count()), 1));
