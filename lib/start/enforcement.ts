@@ -3,6 +3,8 @@ import { type Addon, tryAddon } from '../binding/index.js';
 import { ProcguardError, warnOnce } from '../errors/index.js';
 import { addsToShared, type GuardSettings, warnOfIgnored } from '../request/index.js';
 
+let pseudoTerminals: boolean | undefined;
+
 /** Goes on with the weaker guarantee, loudly, unless the caller chose one of the two. */
 export function fallBack(settings: GuardSettings, reason: ProcguardError): void {
   if (settings.containment === 'tree') throw reason;
@@ -26,7 +28,7 @@ export function checkEnforceable(binding: Addon, settings: GuardSettings): void 
       "The option 'resources' cannot be enforced: other processes cannot be read here";
     throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', message);
   }
-  if (settings.pseudoTerminal && !binding.features().pseudoTerminals) {
+  if (settings.pseudoTerminal && !hasPseudoTerminals(binding)) {
     throw new ProcguardError('ERR_PROCGUARD_UNSUPPORTED', 'Pseudo-terminals cannot be made here');
   }
   if (!addsToShared(settings.spare)) return;
@@ -35,6 +37,12 @@ export function checkEnforceable(binding: Addon, settings: GuardSettings): void 
   } else if (!binding.features().sparesOnHostDeath) {
     warnOfWeaker('spare', 'does not hold on this platform if this process crashes or is killed');
   }
+}
+
+// Unlike the other features, this cannot change, and asking probes them all.
+function hasPseudoTerminals(binding: Addon): boolean {
+  pseudoTerminals ??= binding.features().pseudoTerminals;
+  return pseudoTerminals;
 }
 
 /** For a tree that the host holds itself, and so cannot look after while it is suspended or dying. */
