@@ -91,7 +91,7 @@ export function checkSpawnPermission(): void {
   }
 }
 
-export function isGiven<T>(value: T | null | undefined): value is T {
+function isGiven<T>(value: T | null | undefined): value is T {
   return value !== undefined && value !== null;
 }
 

@@ -1,5 +1,6 @@
 import type { ChildProcess } from 'node:child_process';
 import type { NativeTreeEvent } from '../binding/index.js';
+import { MAX_INT32 } from '../errors/index.js';
 import { afterPoll, clearTimeout, nextTick, now, setTimeout } from '../runtime/index.js';
 import { stopChild } from './guarded-child.js';
 
@@ -60,7 +61,7 @@ export class ChildLimits {
     // The end of output that is already in the pipes comes first.
     this.#timer = setTimeout(
       () => afterPoll(() => this.#timeOut(false)),
-      Math.min(left, 2 ** 31 - 1),
+      Math.min(left, MAX_INT32),
     );
   }
 

@@ -1,6 +1,7 @@
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { type NativeTreeEvent, Slot } from '../../binding/index.js';
+import { MAX_INT32 } from '../../errors/index.js';
 import type { TreeListener } from '../../guard/index.js';
 import { clearTimeout, now, setTimeout } from '../../runtime/index.js';
 import type { Launch } from '../plan.js';
@@ -59,7 +60,7 @@ export class PlainPipes {
 
   #startTotal(ms: number, details?: NativeTreeEvent): void {
     const expire = () => this.#expire({ timedOut: 'timeout', ...details });
-    this.#total = setTimeout(expire, Math.min(ms, 2 ** 31 - 1)).unref();
+    this.#total = setTimeout(expire, Math.min(ms, MAX_INT32)).unref();
   }
 
   #expire(event: NativeTreeEvent): void {
