@@ -1,5 +1,5 @@
 // What a steward and its hosts say to each other. They may be of different releases: see
-// docs/formats.md, and lib/lasting/frames.ts for the other side.
+// docs/formats.md, and lib/steward/frames.ts for the other side.
 #pragma once
 
 #include <array>
