@@ -44,9 +44,26 @@ if(PROCGUARD_SANITIZE)
   add_link_options(-fsanitize=${PROCGUARD_SANITIZE})
 else()
   # Zig would turn a plain -Oz into -Os.
-  add_compile_options(-g0 -fno-rtti "SHELL:-Xclang -Oz")
+  add_compile_options(-g0 -fno-rtti "SHELL:-Xclang -Oz" "SHELL:-Xclang -fmerge-functions")
   # Zig builds its C++ runtime at the level that the link asks for.
   add_link_options(-O2 -s)
+  if(PROCGUARD_PLATFORM STREQUAL darwin)
+    # Zig's linker for macOS has no LTO. A function with a frame pointer needs only a compact unwind
+    # entry, and no DWARF.
+    add_compile_options(-fno-omit-frame-pointer -momit-leaf-frame-pointer)
+    if(PROCGUARD_TRIPLE MATCHES ^aarch64)
+      # Outlined code is a little shorter, but compresses worse.
+      add_compile_options(-mno-outline)
+    endif()
+  else()
+    # This covers the C++ runtime too, of which the linker would keep whole files.
+    add_compile_options(-flto)
+    add_link_options(-flto)
+  endif()
+  if(PROCGUARD_PLATFORM STREQUAL linux)
+    # A function that an exception can pass through keeps its table.
+    add_compile_options(-fno-unwind-tables -fno-asynchronous-unwind-tables)
+  endif()
   list(APPEND addon_sources native/release/no_demangler.cc)
   list(APPEND keeper_sources native/release/no_demangler.cc)
 endif()
