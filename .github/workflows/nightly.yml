@@ -4,6 +4,8 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+  # For publish.yml, which publishes the artifact `package`.
+  workflow_call:
 
 permissions:
   contents: read
@@ -63,8 +65,13 @@ jobs:
       - run: npm run prebuilds
         env:
           PROCGUARD_WERROR: 1
-      - run: node --test --test-concurrency=1 test/package/release/{tarball,all-targets}.mjs
+      - name: Name the repository, which provenance needs
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: npm pack
+      - name: Test that tarball
+        run: |
+          PROCGUARD_TARBALL=$(echo procguard-*.tgz) \
+            node --test --test-concurrency=1 test/package/release/{tarball,all-targets}.mjs
       - uses: actions/upload-artifact@v4
         with:
           name: package

@@ -1,5 +1,6 @@
 // Packs the clone as it is.
-import { symlinkSync } from 'node:fs';
+import assert from 'node:assert/strict';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { newDirectory, newProject, output } from './support.mjs';
 
@@ -7,6 +8,12 @@ const destination = newDirectory();
 const listing = output('npm', ['pack', '--silent', '--json', '--pack-destination', destination]);
 export const [packed] = JSON.parse(listing.slice(listing.search(/^\[/m)));
 export const tarball = join(destination, packed.filename);
+
+// The one that is to be published. Packing is reproducible, so these tests then speak for it.
+const { PROCGUARD_TARBALL: candidate } = process.env;
+if (candidate) {
+  assert.ok(readFileSync(candidate).equals(readFileSync(tarball)), `${candidate} is another pack`);
+}
 
 /** An environment with Node, npm and a shell, and no compiler, make or Python. */
 export function withoutCompiler() {
