@@ -56,11 +56,12 @@ else()
       add_compile_options(-mno-outline)
     endif()
   else()
-    # This covers the C++ runtime too, of which the linker would keep whole files.
     add_compile_options(-flto)
-    add_link_options(-flto)
   endif()
   if(PROCGUARD_PLATFORM STREQUAL linux)
+    # This extends LTO to the C++ runtime, of which the linker would keep whole files. On Windows,
+    # no exception would then be caught.
+    add_link_options(-flto)
     # A function that an exception can pass through keeps its table.
     add_compile_options(-fno-unwind-tables -fno-asynchronous-unwind-tables)
   endif()
