@@ -73,7 +73,17 @@ add_library(procguard-os STATIC ${os_sources})
 add_library(procguard MODULE ${addon_sources})
 add_executable(procguard-keeper ${keeper_sources})
 target_link_libraries(procguard PRIVATE procguard-os)
-target_link_libraries(procguard-keeper PRIVATE procguard-os)
+if(PROCGUARD_SANITIZE OR PROCGUARD_PLATFORM STREQUAL win32)
+  target_link_libraries(procguard-keeper PRIVATE procguard-os)
+else()
+  # The catch clauses protect a host. Without the code and the tables for unwinding, the keeper is
+  # a seventh smaller, and any exception ends it. The second flag lets those clauses compile.
+  add_library(keeper-os STATIC ${os_sources})
+  set_target_properties(keeper-os PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(keeper-os PUBLIC -fno-exceptions "SHELL:-Xclang -fcxx-exceptions")
+  target_link_options(keeper-os INTERFACE $<TARGET_PROPERTY:procguard-os,INTERFACE_LINK_OPTIONS>)
+  target_link_libraries(procguard-keeper PRIVATE keeper-os)
+endif()
 set_target_properties(procguard PROPERTIES PREFIX "" SUFFIX .node)
 target_compile_definitions(procguard PRIVATE
   NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
