@@ -44,9 +44,27 @@ if(PROCGUARD_SANITIZE)
   add_link_options(-fsanitize=${PROCGUARD_SANITIZE})
 else()
   # Zig would turn a plain -Oz into -Os.
-  add_compile_options(-g0 -fno-rtti "SHELL:-Xclang -Oz")
+  add_compile_options(-g0 -fno-rtti "SHELL:-Xclang -Oz" "SHELL:-Xclang -fmerge-functions")
   # Zig builds its C++ runtime at the level that the link asks for.
   add_link_options(-O2 -s)
+  if(PROCGUARD_PLATFORM STREQUAL darwin)
+    # Zig's linker for macOS has no LTO. A function with a frame pointer needs only a compact unwind
+    # entry, and no DWARF.
+    add_compile_options(-fno-omit-frame-pointer -momit-leaf-frame-pointer)
+    if(PROCGUARD_TRIPLE MATCHES ^aarch64)
+      # Outlined code is a little shorter, but compresses worse.
+      add_compile_options(-mno-outline)
+    endif()
+  else()
+    add_compile_options(-flto)
+  endif()
+  if(PROCGUARD_PLATFORM STREQUAL linux)
+    # This extends LTO to the C++ runtime, of which the linker would keep whole files. On Windows,
+    # no exception would then be caught.
+    add_link_options(-flto)
+    # A function that an exception can pass through keeps its table.
+    add_compile_options(-fno-unwind-tables -fno-asynchronous-unwind-tables)
+  endif()
   list(APPEND addon_sources native/release/no_demangler.cc)
   list(APPEND keeper_sources native/release/no_demangler.cc)
 endif()
@@ -55,7 +73,17 @@ add_library(procguard-os STATIC ${os_sources})
 add_library(procguard MODULE ${addon_sources})
 add_executable(procguard-keeper ${keeper_sources})
 target_link_libraries(procguard PRIVATE procguard-os)
-target_link_libraries(procguard-keeper PRIVATE procguard-os)
+if(PROCGUARD_SANITIZE OR PROCGUARD_PLATFORM STREQUAL win32)
+  target_link_libraries(procguard-keeper PRIVATE procguard-os)
+else()
+  # The catch clauses protect a host. Without the code and the tables for unwinding, the keeper is
+  # a seventh smaller, and any exception ends it. The second flag lets those clauses compile.
+  add_library(keeper-os STATIC ${os_sources})
+  set_target_properties(keeper-os PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  target_compile_options(keeper-os PUBLIC -fno-exceptions "SHELL:-Xclang -fcxx-exceptions")
+  target_link_options(keeper-os INTERFACE $<TARGET_PROPERTY:procguard-os,INTERFACE_LINK_OPTIONS>)
+  target_link_libraries(procguard-keeper PRIVATE keeper-os)
+endif()
 set_target_properties(procguard PROPERTIES PREFIX "" SUFFIX .node)
 target_compile_definitions(procguard PRIVATE
   NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
