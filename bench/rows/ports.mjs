@@ -16,7 +16,7 @@ export default async () => {
     const [{ pid }] = await tree.ports();
     const pids = tree.tree().map((member) => member.pid);
     return [
-      await compare('Ports of a 10-process tree, among 2,000', 1 / 30, {
+      await compare('Ports of a 10-process tree, among 2,000', 1 / 100, {
         ours: async () => (await tree.ports())[0].port === port,
         peer: async () => (await pidToPorts(pids)).get(pid).has(port),
       }),

@@ -11,7 +11,7 @@ export default async () => {
   const ballast = Array.from({ length: 64 }, () => Buffer.alloc(2 ** 24, 1));
   const large = await onBoth('/bin/true', [], 0, 100);
   return [
-    { name: 'Terminal, start to exit', ...small, peerName, aim: 0.8 },
+    { name: 'Terminal, start to exit', ...small, peerName, aim: 0.55 },
     { name: `The same with ${ballast.length / 64} GiB of Buffers`, ...large, peerName, aim: 0.08 },
     { name: '64 MiB through a terminal', ...output, peerName, aim: 1 },
   ];

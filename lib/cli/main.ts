@@ -31,7 +31,7 @@ const USAGE_ERROR = 2;
 const grace = () =>
   new Option(
     '--grace <duration>',
-    'time between SIGTERM and SIGKILL (default: 2s, more while saving)',
+    'time between SIGTERM and SIGKILL (default: 2s, more during disk writes)',
   ).argParser(parseDuration);
 const stopOrder = () =>
   new Option('--stop-order <order>', 'who gets SIGTERM when (default: parents-first)').choices(

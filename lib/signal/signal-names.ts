@@ -3,6 +3,7 @@ import { inspect } from 'node:util';
 import { invalidType, withCode } from '../errors/index.js';
 
 const numbers: Readonly<Record<string, number>> = constants.signals;
+const named = new Set(Object.values(numbers));
 
 // As glibc numbers them, and so as `kill -l` names them on most systems.
 const FIRST_REAL_TIME = 34;
@@ -38,7 +39,7 @@ function fromName(name: string): number | undefined {
 }
 
 function isSignal(number: number): boolean {
-  return number === 0 || isRealTime(number) || Object.values(numbers).includes(number);
+  return number === 0 || isRealTime(number) || named.has(number);
 }
 
 function isRealTime(number: number): boolean {

@@ -69,7 +69,7 @@ void Backstop::shelve() {
 }
 
 void Backstop::disarm() {
-  if (shelved_) shelved_->clearFlags();
+  if (shelved_) shelved_->clearFlagsAtClose();
   for (const Descriptor* end : {&ends_.first, &ends_.second}) {
     if (*end) fcntl(end->get(), F_SETFL, 0);
   }

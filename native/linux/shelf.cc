@@ -1,6 +1,7 @@
 #include "linux/shelf.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -19,7 +20,7 @@ using Numbers = ShelvedPair::Numbers;
 constexpr Numbers kNotShelved{-1, -1};
 
 struct Errand {
-  enum class Kind : int { Take, ClearFlags, Close } kind = Kind::Take;
+  enum class Kind : int { Take, Close, ClearFlagsAndClose } kind = Kind::Take;
   Numbers numbers = kNotShelved;
 };
 
@@ -57,35 +58,56 @@ struct Envelope {
 };
 
 // The shelf's thread makes bare system calls: whatever wraps the C library's, such as a sanitizer,
-// would take its numbers for those of the process.
+// would take its numbers for those of the process. It must not print, as 1 and 2 are shelved files.
 Numbers runErrand(Envelope& received) {
-  const bool takes = received.errand.kind == Errand::Kind::Take;
-  const Numbers numbers = takes ? received.enclosed() : received.errand.numbers;
-  if (takes && numbers.back() >= 0) return numbers;
-  for (const int number : numbers) {
-    if (received.errand.kind == Errand::Kind::ClearFlags) {
-      syscall(SYS_fcntl, number, F_SETFL, 0);
-    } else {
-      syscall(SYS_close, number);
-    }
+  const Errand::Kind kind = received.errand.kind;
+  const Numbers numbers =
+      kind == Errand::Kind::Take ? received.enclosed() : received.errand.numbers;
+  if (kind == Errand::Kind::Take && numbers.back() >= 0) return numbers;
+  if (kind == Errand::Kind::ClearFlagsAndClose) {
+    for (const int number : numbers) syscall(SYS_fcntl, number, F_SETFL, 0);
   }
+  for (const int number : numbers) syscall(SYS_close, number);
   return kNotShelved;
+}
+
+bool takeTableWithOnly(int door) {
+  // Before Linux 5.18, a table that is cut within a word forgets which of its last numbers are
+  // used.
+  constexpr int kLastInWord = 63;
+  return closeRange((door | kLastInWord) + 1, kLastDescriptor, kUnshareTable) &&
+         closeRange(door + 1, kLastDescriptor) && (door == 0 || closeRange(0, door - 1));
+}
+
+// Neither side may give up on a message: the other would wait for ever, or files stay open.
+template <typename Call>
+bool persist(Call call) {
+  for (;; poll(nullptr, 0, 1)) {
+    const auto result = retryInterrupted(call);
+    if (result >= 0 || (errno != ENOBUFS && errno != ENOMEM)) return result > 0;
+  }
 }
 
 void serveShelf(int door) {
   const auto reply = [door](Numbers numbers) {
-    syscall(SYS_sendto, door, &numbers, sizeof numbers, MSG_NOSIGNAL, nullptr, 0);
+    return persist([&] {
+      return syscall(SYS_sendto, door, &numbers, sizeof numbers, MSG_NOSIGNAL, nullptr, 0);
+    });
+  };
+  const auto serveOne = [&] {
+    Envelope received;
+    return persist([&] { return syscall(SYS_recvmsg, door, &received.message, 0); }) &&
+           reply(runErrand(received));
   };
   // The first reply says whether there is a shelf.
-  if (!closeRange(door + 1, kLastDescriptor, kUnshareTable)) return reply(kNotShelved);
-  if (door > 0) closeRange(0, door - 1);
-  reply({});
-  for (;;) {
-    Envelope received;
-    const auto receive = [&] { return syscall(SYS_recvmsg, door, &received.message, 0); };
-    if (retryInterrupted(receive) <= 0) return;
-    reply(runErrand(received));
+  const bool hasTable = takeTableWithOnly(door);
+  reply(hasTable ? Numbers{} : kNotShelved);
+  if (!hasTable) return;
+  while (serveOne()) {
   }
+  // Somebody has closed the other end. The end of this thread would close all that it holds.
+  syscall(SYS_close, door);
+  for (;;) pause();
 }
 
 class Shelf {
@@ -109,7 +131,7 @@ class Shelf {
       envelope.message.msg_controllen = 0;
     }
     const auto post = [&] { return sendmsg(door_.get(), &envelope.message, MSG_NOSIGNAL); };
-    return door_ && retryInterrupted(post) > 0 ? awaitReply(door_) : kNotShelved;
+    return door_ && persist(post) ? awaitReply(door_) : kNotShelved;
   }
 
  private:
@@ -141,11 +163,8 @@ std::unique_ptr<ShelvedPair> ShelvedPair::copyOf(const DescriptorPair& pair) {
 }
 
 ShelvedPair::~ShelvedPair() {
-  Shelf::get().send({Errand::Kind::Close, numbers_});
-}
-
-void ShelvedPair::clearFlags() const {
-  Shelf::get().send({Errand::Kind::ClearFlags, numbers_});
+  using enum Errand::Kind;
+  Shelf::get().send({clearsFlags_ ? ClearFlagsAndClose : Close, numbers_});
 }
 
 }  // namespace procguard::posix

@@ -22,11 +22,12 @@ class ShelvedPair {
   // Returns once both are closed.
   ~ShelvedPair();
 
-  // F_SETFL with no flags, for both.
-  void clearFlags() const;
+  // By F_SETFL, on both files before either is closed.
+  void clearFlagsAtClose() { clearsFlags_ = true; }
 
  private:
   const Numbers numbers_;
+  bool clearsFlags_ = false;
 };
 
 }  // namespace procguard::posix

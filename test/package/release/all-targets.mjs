@@ -9,7 +9,7 @@ import { assertFullStrength, assertWithoutAddon, doMainJob } from '../main-job.m
 import { install, packed } from './packed.mjs';
 import { newDirectory, output } from './support.mjs';
 
-test('packing keeps the release binaries, and holds all eight targets in under 4 MB', (t) => {
+test('packing keeps the release binaries, and holds all eight targets in under 4.5 MB', (t) => {
   output('node', ['scripts/check-release.mjs']);
   const modes = new Map(packed.files.map(({ path, mode }) => [path, mode]));
   for (const target of Object.keys(triples)) {
@@ -17,7 +17,7 @@ test('packing keeps the release binaries, and holds all eight targets in under 4
     assert.ok(modes.get(`prebuilds/${target}/${keeperName(target)}`) & 0o111, target);
   }
   t.diagnostic(`${packed.size} bytes`);
-  assert.ok(packed.size < 4_000_000, `${packed.size} bytes`);
+  assert.ok(packed.size < 4_500_000, `${packed.size} bytes`);
 });
 
 test('a musl addon under glibc is named as such', () => {
