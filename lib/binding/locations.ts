@@ -1,7 +1,7 @@
 // Where the addon and the keeper may be. They are always in one directory.
 
 import { dirname, join, resolve } from 'node:path';
-import { existsSync, readFileSync, realpathSync } from '../runtime/index.js';
+import { existsSync, lstatSync, readFileSync, realpathSync, statSync } from '../runtime/index.js';
 
 export const addonName = 'procguard.node';
 export const keeperName = `procguard-keeper${process.platform === 'win32' ? '.exe' : ''}`;
@@ -55,9 +55,27 @@ export function isInArchive(path: string): boolean {
 
 function* directoriesOfPackage(root: string, target: string): Generator<string> {
   for (const place of archive.test(root) ? [root.replace(archive, '$&.unpacked'), root] : [root]) {
-    yield join(place, 'prebuilds', target);
-    yield join(place, 'native', 'build', 'Release');
-    yield join(place, 'build', 'Release');
+    for (const [folder, rest] of [
+      ['prebuilds', target],
+      ['native', 'build/Release'],
+      ['build', 'Release'],
+    ] as const) {
+      if (!mayBePlanted(place, folder)) yield join(place, folder, rest);
+    }
+  }
+}
+
+/** For a bundle in /tmp/app the place is /tmp, where anybody could make a folder of that name. */
+function mayBePlanted(place: string, folder: string): boolean {
+  const OTHERS_MAY_WRITE = 0o002;
+  let isOpenToAll = false;
+  try {
+    isOpenToAll = process.platform !== 'win32' && (statSync(place).mode & OTHERS_MAY_WRITE) !== 0;
+    if (!isOpenToAll) return false;
+    const { uid } = lstatSync(join(place, folder));
+    return uid !== 0 && uid !== process.geteuid?.() && uid !== statSync(__dirname).uid;
+  } catch {
+    return isOpenToAll;
   }
 }
 

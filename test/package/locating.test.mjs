@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { buildSync } from 'esbuild';
 import { expect, test } from 'vitest';
+import { needTwoUsers } from '../helpers/requirements.mjs';
 import { installCopy, target } from './installed-copy.mjs';
 import { assertFullStrength, assertWithoutAddon, doMainJob } from './main-job.mjs';
 
@@ -65,6 +66,17 @@ test.for(['native/build/Release', 'build/Release'])(
     expect(result.addon).toBe(join(installed, folder, 'procguard.node'));
   },
 );
+
+test("where anybody may write, a stranger's folder of binaries is passed over", (context) => {
+  needTwoUsers(context);
+  const { project, installed, binaries, addon } = installCopy(context);
+  const own = join(installed, 'build', 'Release');
+  cpSync(binaries, own, { recursive: true });
+  chownSync(join(installed, 'prebuilds'), 65534, 65534);
+  expect(doMainJob(project).addon).toBe(addon);
+  chmodSync(installed, 0o1777);
+  expect(doMainJob(project).addon).toBe(join(own, 'procguard.node'));
+});
 
 test('binaries are found in app.asar.unpacked', (context) => {
   const { project, binaries } = installCopy(context, 'resources/app.asar');
