@@ -20,7 +20,7 @@ export type ProcguardErrorCode =
   | 'ERR_PROCGUARD_BUSY'
   /** A lasting job of that name is running another command. */
   | 'ERR_PROCGUARD_CONFLICT'
-  /** A daemon ended, or ran out of time, before it was ready. */
+  /** A daemon ended or ran out of time before it was ready, or a keeper did not take its lease. */
   | 'ERR_PROCGUARD_START_FAILED'
   /** A pid file cannot be read, or holds no pid. */
   | 'ERR_PROCGUARD_PID_FILE'

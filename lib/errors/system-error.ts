@@ -5,3 +5,7 @@ export function systemError(errno: number, syscall: string): NodeJS.ErrnoExcepti
   const code = getSystemErrorName(errno);
   return Object.assign(new Error(`${syscall} ${code}`), { errno, code, syscall });
 }
+
+export function errorCode(error: unknown): string | undefined {
+  return (error as NodeJS.ErrnoException | undefined)?.code;
+}

@@ -45,7 +45,7 @@ class AttachedJob extends RunningJob implements LastingJob {
   }
 
   override release(): void {
-    this.#tree.setLease(Number.POSITIVE_INFINITY);
+    this.#tree.liftLease();
     this.detach();
   }
 

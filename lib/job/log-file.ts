@@ -1,3 +1,4 @@
+import { errorCode } from '../errors/index.js';
 import { closeSync, fileConstants, openSync, statSync, writeSync } from '../runtime/index.js';
 
 const { O_APPEND, O_CREAT, O_NONBLOCK = 0, O_WRONLY } = fileConstants;
@@ -27,7 +28,7 @@ export class LogFile {
     try {
       this.#open(O_CREAT);
     } catch (error) {
-      if (!own || codeOf(error) !== 'ENXIO') throw error;
+      if (!own || errorCode(error) !== 'ENXIO') throw error;
       // Linux cannot open a socket by a path, and the pipes that Node gives a child are sockets.
       this.#descriptor = own;
       this.#isBorrowed = true;
@@ -46,7 +47,7 @@ export class LogFile {
     try {
       return descriptor === undefined ? 0 : writeSync(descriptor, bytes);
     } catch (error) {
-      if (codeOf(error) === 'EAGAIN') return 0;
+      if (errorCode(error) === 'EAGAIN') return 0;
       throw error;
     }
   }
@@ -59,11 +60,7 @@ export class LogFile {
     try {
       this.#descriptor = openSync(this.#path, O_WRONLY | O_APPEND | O_NONBLOCK | flags, OWNER_ONLY);
     } catch (error) {
-      if (codeOf(error) !== 'ENXIO' || !statSync(this.#path).isFIFO()) throw error;
+      if (errorCode(error) !== 'ENXIO' || !statSync(this.#path).isFIFO()) throw error;
     }
   }
-}
-
-function codeOf(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException).code;
 }

@@ -1,8 +1,4 @@
-import { ProcguardError } from '../errors/index.js';
-
-export function errorCode(error: unknown): string | undefined {
-  return (error as NodeJS.ErrnoException | undefined)?.code;
-}
+import { errorCode, ProcguardError } from '../errors/index.js';
 
 export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);

@@ -29,11 +29,17 @@ export async function writeRecord(store: Store, given: Given): Promise<LedgerRec
       tags,
       ...holderFields(joinHolders(present ?? [], holders)),
       ...stamp(),
-      ...(isSame && earlier.keeper && { keeper: earlier.keeper }),
+      ...(isSame && fieldsOfStart(earlier)),
     };
     await slot.write(record);
     return record;
   });
+}
+
+/** What only `ensure`, which started the process, could know. */
+function fieldsOfStart({ cwd, log, keeper }: LedgerRecord): Partial<LedgerRecord> {
+  const fields = Object.entries({ cwd, log, keeper });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
 }
 
 /** Where and when a record is made. */

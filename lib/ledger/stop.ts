@@ -1,6 +1,6 @@
+import { errorCode } from '../errors/index.js';
 import type { ProcessIdentity } from '../identity/index.js';
 import { mergeReports, type StopReport } from '../signal/index.js';
-import { errorCode } from './failures.js';
 import { removeFolder, stewardOf } from './held.js';
 import { mapInSlices } from './pacing.js';
 import { hasEnded, statusIn } from './status.js';

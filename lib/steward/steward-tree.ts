@@ -111,6 +111,10 @@ export class StewardTree implements TreeDriver {
     return isTaken || this.#story.isOver || tellsEnd(readJournal(this.#steward.folder).entries);
   }
 
+  liftLease(): void {
+    if (!this.setLease(Number.POSITIVE_INFINITY)) this.#failUnlessEnded();
+  }
+
   stop(request: NativeStop): void {
     // Until it is told to proceed the steward answers nothing, and this thread has yet to tell it.
     if (this.#onWelcome) {

@@ -293,6 +293,9 @@ onLinux('the socket', () => {
       expect([blind.read().text, blind.pid, isAlive(job.pid)]).toEqual(['one\n', job.pid, true]);
       expect(blind.tree().map(({ pid }) => pid)).toEqual([job.pid]);
       await expect(blind.write('x')).rejects.toMatchObject({ code: 'EPIPE' });
+      expect(() => blind.release()).toThrow(
+        expect.objectContaining({ code: 'ERR_PROCGUARD_UNREADABLE' }),
+      );
       expect((await blind.stop()).stopped).toMatchObject([{ pid: job.pid }]);
       expect((await blind.result).reason).toMatch(/keeper was asked to end/);
     },

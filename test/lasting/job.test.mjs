@@ -223,6 +223,14 @@ describe('the lease', () => {
     expect(await (await ledger.attach('job')).result).toMatchObject({ ok: true, stdout: 'done\n' });
   });
 
+  test('release() lifts it after a detach too', async (context) => {
+    const { ledger } = scratchLedger(context);
+    const job = await ledger.startJob('job', ...sh('sleep 600'));
+    job.detach();
+    job.release();
+    await until(async () => (await listed(ledger, 'job')).job.leaseLeft === Infinity);
+  });
+
   test('one with no end is listed so', async (context) => {
     const { ledger } = scratchLedger(context);
     (await ledger.startJob('job', ...sh('sleep 600', { lease: Infinity }))).detach();
@@ -323,4 +331,14 @@ test.for([
   const { ledger } = scratchLedger(context);
   await expect(ledger.startJob('job', 'true', options)).rejects.toThrow(message);
   expect([await ledger.list(), existsSync(join(ledger.dir, 'keepers'))]).toEqual([[], false]);
+});
+
+test('recording a daemon again keeps what ensure recorded', async (context) => {
+  const { ledger } = scratchLedger(context);
+  await ledger.ensure('daemon', { file: 'sleep', args: ['600'] });
+  const { cwd, log, keeper, identity } = await listed(ledger, 'daemon');
+  expect([cwd, log, keeper]).not.toContain(undefined);
+  const tags = { role: 'web' };
+  await ledger.record('daemon', identity, { tags });
+  expect(await listed(ledger, 'daemon')).toMatchObject({ cwd, log, keeper, tags });
 });

@@ -1,6 +1,6 @@
 import { open, rename } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { errorCode } from '../failures.js';
+import { errorCode } from '../../errors/index.js';
 import { delay } from '../pacing.js';
 
 const SHARING_VIOLATIONS = ['EPERM', 'EACCES', 'EBUSY'];
