@@ -110,10 +110,11 @@ export async function findRecord(name: string, flags: LedgerFlags) {
   throw new Error(`The owner ${quoted(ledger.owner)} has no job or record named ${quoted(name)}`);
 }
 
-function describeState({ state, leaseLeft, exitCode, signal }: JobState): string {
+function describeState({ state, leaseLeft, exitCode, signal, stopped }: JobState): string {
   if (state === 'ended') {
-    if (signal) return `ended, ${signal}`;
-    return typeof exitCode === 'number' ? `ended, exit code ${exitCode}` : 'ended';
+    const how = stopped ? 'stopped' : 'ended';
+    if (signal) return `${how}, ${signal}`;
+    return typeof exitCode === 'number' ? `${how}, exit code ${exitCode}` : how;
   }
   if (leaseLeft === undefined) return 'running, attached';
   if (leaseLeft === Number.POSITIVE_INFINITY) return 'running, endless lease';

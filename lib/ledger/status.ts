@@ -72,12 +72,18 @@ export async function statusIn({ dir }: Store, record: LedgerRecord): Promise<Id
 export function stateOfJob(dir: string, id: string, status: IdentityStatus): JobState {
   const folder = folderOf(dir, id);
   if (hasEnded(status)) {
-    const { code, signal } = toExitStatus(exitIn(readJournal(folder).entries) ?? {});
-    return { state: 'ended', exitCode: code, signal };
+    const { entries } = readJournal(folder);
+    const { code, signal } = toExitStatus(exitIn(entries) ?? {});
+    const stopped = !tellsEnd(entries) || entries.some(tellsOfStop);
+    return { state: 'ended', exitCode: code, signal, ...(stopped && { stopped }) };
   }
   const leaseEnd = withRing(folder, 'output', (_, header) => header.leaseEnd);
   if (leaseEnd === undefined) return { state: 'running' };
   return { state: 'running', leaseLeft: Math.max(0, leaseEnd - wallClock()) };
+}
+
+function tellsOfStop({ abortedBy, timedOut, exit, end }: Entry): boolean {
+  return Boolean(abortedBy || timedOut || exit?.stopped || end?.exceeded);
 }
 
 function exitIn(entries: Entry[]): Entry['exit'] {

@@ -45,6 +45,8 @@ export interface JobState {
   /** Once it has ended. Both are null if the leader's status was lost. */
   exitCode?: number | null;
   signal?: NodeJS.Signals | null;
+  /** It did not end by itself, so an `exitCode` of 0 is no success. Its `result` says why. */
+  stopped?: true;
 }
 
 export interface ListedRecord extends LedgerRecord {

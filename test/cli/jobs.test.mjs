@@ -26,6 +26,12 @@ function setUp(context) {
   return { ledger, begin, run, said: async (...args) => (await run(...args)).stdout };
 }
 
+test('list tells a job that was stopped from one that ended', async (context) => {
+  const { ledger, said } = setUp(context);
+  await (await ledger.startJob('a', ...sh('exec sleep 600'))).stop();
+  expect(await said('list')).toMatch(/\na .* stopped, SIGTERM /);
+});
+
 test('list, stop and prune tell of jobs', async (context) => {
   const { ledger, said } = setUp(context);
   const { pid } = await ledger.startJob('a', ...sh('exec sleep 600'));

@@ -231,6 +231,17 @@ describe('the lease', () => {
     await until(async () => (await listed(ledger, 'job')).job.leaseLeft === Infinity);
   });
 
+  test('a job that it ends is not listed as a success', async (context) => {
+    const { ledger } = scratchLedger(context);
+    const script = 'sleep 600 & trap "exit 0" TERM; echo ready; wait';
+    const job = await ledger.startJob('job', ...sh(script, { lease: 0 }));
+    await job.waitFor({ output: 'ready' });
+    job.detach();
+    await untilEnded(ledger, 'job');
+    const state = { state: 'ended', exitCode: 0, signal: null, stopped: true };
+    expect((await listed(ledger, 'job')).job).toEqual(state);
+  });
+
   test('one with no end is listed so', async (context) => {
     const { ledger } = scratchLedger(context);
     (await ledger.startJob('job', ...sh('sleep 600', { lease: Infinity }))).detach();

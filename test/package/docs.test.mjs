@@ -73,9 +73,7 @@ test('the shell tool on lasting jobs goes on in a second host', async (context) 
   const directory = project(context);
   const [{ code }] = programsOf('lasting-jobs.md');
   // The ledger goes into the scratch folder, and each poll waits for an event, not for time.
-  const local = code
-    .replace("app: 'mytool'", "dir: 'ledger'")
-    .replace('{ timeout: 10_000 }', "from === 0 ? { output: 'one\\n' } : {}");
+  const local = code.replace("app: 'mytool'", "dir: 'ledger'").replace(', timeout: 10_000', '');
   expect(local).toContain("dir: 'ledger'");
   const compilerOptions = { target: 'esnext', module: 'esnext' };
   writeFileSync(
@@ -89,12 +87,12 @@ test('the shell tool on lasting jobs goes on in a second host', async (context) 
     return JSON.parse(stdout);
   };
   try {
-    const command = 'echo one; until [ -e go ]; do sleep 0.05; done; echo two';
-    const first = await call(`start('task', '${command}')`);
-    expect(first).toEqual({ text: 'one\n', cursor: 4 });
-    writeFileSync(join(directory, 'go'), '');
-    const second = await call(`poll('task', ${first.cursor})`);
-    expect(second).toMatchObject({ text: 'two\n', result: { ok: true } });
+    const command = 'echo one; read answer; echo "got $answer"; exit 3';
+    expect(await call(`start('task', '${command}')`)).toBe('started');
+    const first = await call("poll('task', 0)");
+    expect(first).toMatchObject({ met: 'prompt', text: 'one\n', cursor: 4 });
+    const second = await call(`poll('task', ${first.cursor}, 'two\\n')`);
+    expect(second).toMatchObject({ met: 'exit', text: 'got two\n', exit: { code: 3 } });
   } finally {
     await call("stop('task')");
   }
