@@ -19,8 +19,9 @@ void UnseenPeak::look(const Accounts& accounts, const ExitedUsage& exited) {
 }
 
 uint64_t UnseenPeak::bytes(const ExitedUsage& exited) const {
-  return std::min(amountOver(exited.peakResidentBytes, mostFileBytes_),
-                  reachAt(exited.faultedBytes));
+  const uint64_t peak = amountOver(exited.peakResidentBytes, mostFileBytes_);
+  // No process runs without a fault, so a kernel that reports none does not count them, as gVisor.
+  return exited.faultedBytes == 0 ? peak : std::min(peak, reachAt(exited.faultedBytes));
 }
 
 uint64_t UnseenPeak::reachAt(uint64_t faultedBytes) const {
