@@ -1,6 +1,7 @@
 import { spawn as nodeSpawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import { spawn } from 'procguard';
 import { bareSpawner } from '../bare-spawn.mjs';
@@ -23,6 +24,9 @@ export default async () => {
     { ours: untilClose(spawn, { containment: 'group' }), peer: floor },
     { rounds: 2000 },
   );
+  const busy = await withBusyCores(() =>
+    interleave({ ours: contenders.ours, peer: contenders.peer }, { rounds: 300 }),
+  );
   const ballast = Array.from({ length: 64 }, () => Buffer.alloc(2 ** 24, 1));
   const large = await interleave(contenders, { rounds: 200 });
   floor.end();
@@ -34,6 +38,7 @@ export default async () => {
       aim: isOldNode ? 0.85 : 0.55,
     },
     { name: 'The same with stdin ignored', ...ignoring, peerName, aim: isOldNode ? 0.85 : 0.55 },
+    { name: 'The same with every core busy', ...busy, peerName },
     {
       name: `The same with ${ballast.length / 64} GiB of Buffers`,
       ...large,
@@ -45,6 +50,16 @@ export default async () => {
     await descriptors(),
   ];
 };
+
+async function withBusyCores(measure) {
+  const spin = () => spawn('sh', ['-c', 'while :; do :; done']);
+  const spinners = Array.from({ length: availableParallelism() }, spin);
+  try {
+    return await measure();
+  } finally {
+    await Promise.all(spinners.map((spinner) => spinner.stop()));
+  }
+}
 
 async function keeperMemory() {
   const child = spawn('cat');
