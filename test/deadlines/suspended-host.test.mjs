@@ -96,7 +96,7 @@ describe.concurrent('a keeper stops a command while the host is still suspended'
   });
 });
 
-// Each takes five times the limit.
+// Each takes three times the limit.
 const secondWords = [
   ['as much', 'again'],
   ['less', 'x'],
@@ -108,8 +108,8 @@ test.concurrent.for(sized([], secondWords))(
     const cwd = scratchDirectory(context);
     const at = (file) => `until [ -e ${file} ]; do sleep 0.2; done`;
     const script = `${at('first')}; echo first; ${at('second')}; echo ${word}; ${at('enough')}`;
-    // The keeper looks every LIMIT. The silence that begins when it sees the word has that to spare.
-    const idleTimeout = 4 * LIMIT;
+    // The second word comes halfway through a suspension that outlasts this.
+    const idleTimeout = 2 * LIMIT;
     const call = ['sh', ['-c', script], { cwd, idleTimeout }];
     const host = startScenario(context, { call }, async ({ procguard, call, report }) => {
       const suspend = (name) => {
@@ -125,8 +125,9 @@ test.concurrent.for(sized([], secondWords))(
     for (const name of ['first', 'second']) {
       await host.next(name);
       await until(() => isStopped(host.pid), 'the host is suspended');
+      if (name === 'second') await outlastLimit();
       writeFileSync(join(cwd, name), '');
-      await outlastLimit(name === 'first' ? LIMIT : idleTimeout);
+      await outlastLimit();
       if (name === 'second') writeFileSync(join(cwd, 'enough'), '');
       host.kill('SIGCONT');
     }

@@ -32,7 +32,7 @@ const ofHost = (call) => async (subject, options, context) => {
 
 const ofUnguarded = (stop) => async (subject, options) => {
   plainSpawn(...subject.command, { cwd: subject.cwd, stdio: 'ignore' });
-  await stop(await subject.ready(), options);
+  return stop(await subject.ready(), options);
 };
 
 const kill = ofSpawn((child) => child.kill());
@@ -93,8 +93,9 @@ test.for(isFullRun ? Object.entries(ENDINGS) : [])(
     needProgram(context, 'redis-server', 'redis-cli');
     const subject = await redis(context);
     needStorage(context, subject);
-    await end(subject, {}, context);
-    expect(await subject.outcome()).toBe(true);
+    const ending = await end(subject, {}, context);
+    const hasDump = await subject.outcome();
+    expect(hasDump, `${ending?.stdout}${readFileSync(join(subject.cwd, 'log'))}`).toBe(true);
   },
 );
 

@@ -37,7 +37,12 @@ async function openTui(context) {
   Object.assign(env, { NODE: process.execPath, TUI: example('tui/main.mjs') });
   const socket = ['-S', join(cwd, 'tmux'), '-f', '/dev/null'];
   const session = ['new-session', '-d', '-x', '120', '-y', '40', 'sh', 'pane.sh'];
-  const server = spawn('tmux', [...socket, ...session], { cwd, env, stdio: 'ignore' });
+  const server = spawn('tmux', [...socket, ...session], {
+    cwd,
+    env,
+    stdio: 'ignore',
+    spare: { shared: false },
+  });
   context.onTestFinished(() => server.stop({ gracePeriod: 0 }));
   await once(server, 'exit');
 

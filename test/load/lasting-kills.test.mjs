@@ -22,7 +22,8 @@ const NAME = 'it';
 const PHASES = ['start', 'attach', 'output', 'stop', 'ensure'];
 // A host is the costly one to replace.
 const CELLS = product(['host', 'steward', 'keeper', 'steward', 'keeper'], PHASES);
-const TRUE_REFUSALS = /keeper (was killed|ended as it started)|keeper in .* cannot be reached/;
+const TRUE_REFUSALS =
+  /keeper (was killed|ended as it started|does not answer)|keeper in .* cannot be reached/;
 
 const choices = fc.noBias(
   fc.record({
