@@ -1,12 +1,15 @@
 // With no options, work that outlives the leader is waited for, and idleness is not.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawn as spawnPlainly } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { probe, run, spawn } from 'procguard';
+import { setTimeout as delay } from 'node:timers/promises';
+import { probe, run, spawn, wrap } from 'procguard';
 import { describe, expect, test, vi } from 'vitest';
 import { packageRoot } from '../helpers/application.mjs';
 import { FOREVER, ONCE_READY } from '../helpers/limits.mjs';
+import { untilGone } from '../helpers/processes.mjs';
 import { needProgram } from '../helpers/requirements.mjs';
 import { scratchDirectory } from '../helpers/scratch.mjs';
 import { product, sample, sized } from '../helpers/tiers.mjs';
@@ -141,4 +144,24 @@ describe.concurrent('what is cut short is not ok, and is named', () => {
     const { status } = await faces['procguard run'](...script, { cwd: scratchDirectory(context) });
     expect(status).toBe(3);
   });
+
+  test.for(['TERM', 'HUP'])(
+    'and so does one that SIG%s ended, however late its wrapper learns of it',
+    async (signal, context) => {
+      const trap = `trap 'echo asked; read; exit 0' ${signal}`;
+      const { command, args } = wrap(...bash(`while :; do :; done & ${trap}; echo $$; wait`));
+      const wrapper = spawnPlainly(command, args);
+      context.onTestFinished(() => wrapper.kill('SIGKILL'));
+      const leader = Number(await once(wrapper.stdout, 'data'));
+      wrapper.kill(`SIG${signal}`);
+      await once(wrapper.stdout, 'data');
+      wrapper.kill('SIGSTOP');
+      wrapper.stdin.end();
+      await untilGone(leader);
+      // Time for the keeper to see the loop at work.
+      await delay(300);
+      wrapper.kill('SIGCONT');
+      expect(await once(wrapper, 'exit')).toEqual([0, null]);
+    },
+  );
 });

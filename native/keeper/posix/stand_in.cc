@@ -84,7 +84,7 @@ int StandIn::run(const Sleeper& sleeper) {
     keeper_.wake();
   }
   if (timedOut_) return kDeadlinePassed;
-  if (wasCut_ && exit_ && exit_->code == 0) return kOwnFailure;
+  if (wasCut_ && !wasAskedToEnd_ && exit_ && exit_->code == 0) return kOwnFailure;
   // A command that could not be killed has no status.
   return exit_ ? mirror(*exit_) : kOwnFailure;
 }
@@ -155,8 +155,9 @@ void StandIn::accept(const os::TreeUpdate& update) {
 void StandIn::onCommandExit(const os::ExitStatus& status) {
   const int signal = status.signal.value_or(0);
   // A command that ends because we were killed did not exit by itself, and leaves nothing.
-  if (forwarded_[SIGTERM] || forwarded_[SIGHUP] ||
-      (signal > 0 && signal < NSIG && forwarded_[signal])) {
+  wasAskedToEnd_ = forwarded_[SIGTERM] || forwarded_[SIGHUP] ||
+                   (signal > 0 && signal < NSIG && forwarded_[signal]);
+  if (wasAskedToEnd_) {
     stop();
   } else if (given_.policy.leftovers == os::Leftovers::Keep) {
     leaveKeeperToHost();

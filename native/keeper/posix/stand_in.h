@@ -41,6 +41,8 @@ class StandIn {
   bool stopping_ = false;
   bool timedOut_ = false;
   bool wasCut_ = false;
+  // By a signal that we passed on. As in any stop, the work that ends with it is not cut short.
+  bool wasAskedToEnd_ = false;
   bool ended_ = false;
   bool keeperStays_ = false;
 };
