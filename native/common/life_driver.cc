@@ -76,8 +76,8 @@ void LifeDriver::keep(policy::Keeping keeping) {
   members_.keep(keeping_ = keeping);
 }
 
-void LifeDriver::noteRead() {
-  look_.lastRead = now();
+void LifeDriver::noteRead(policy::Time at) {
+  look_.lastRead = std::max(look_.lastRead, at);
   look_.lastOutput = look_.lastRead + policy::kOutputNoticeInterval;
 }
 
@@ -91,7 +91,11 @@ void LifeDriver::advance(os::TreeUpdate& update) {
   look_.answers = Query::Nothing;
   do {
     const bool outputMatters = life_->watchesOutput() || look_.newTimeout;
-    if (sampleOutput_ && outputMatters && look_.answers != Query::Recheck) sampleOutput_(look_);
+    const bool isAssumedBlocked = std::exchange(isAssumedBlocked_, false);
+    if (sampleOutput_ && outputMatters && look_.answers != Query::Recheck) {
+      sampleOutput_(look_);
+      look_.isBlocked = look_.isBlocked || isAssumedBlocked;
+    }
     look_.countSeen = roster_.countSeen();
     look_.isSettling = members_.isSettling();
     const policy::Step step = life_->advance(now(), look_);

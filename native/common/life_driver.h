@@ -31,7 +31,9 @@ class LifeDriver {
   void noteLeaderExit(const os::ExitStatus& status);
   void noteLeaderTerminated() { look_.leaderWasTerminated = true; }
   // The host is taking output.
-  void noteRead();
+  void noteRead(policy::Time at = std::chrono::steady_clock::now());
+  // For the next advance(): a read may just have taken what blocked the command.
+  void assumeBlocked() { isAssumedBlocked_ = true; }
   // The host's event loop is turning. While it owes input and does not say so, nobody is idle.
   void attend(bool owesInput);
 
@@ -69,6 +71,7 @@ class LifeDriver {
   // Never empty.
   std::optional<policy::Life> life_;
   policy::Look look_;
+  bool isAssumedBlocked_ = false;
   policy::Time wake_ = policy::Time::max();
   // All whom the stop has met.
   Roster roster_{true};

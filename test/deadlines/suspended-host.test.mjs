@@ -1,5 +1,6 @@
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { describe, expect, test, vi } from 'vitest';
 import { isStopped } from '../gauntlet/inspect.mjs';
 import { startScenario } from '../gauntlet/scenario.mjs';
@@ -12,6 +13,7 @@ vi.setConfig({ maxConcurrency: 20, testTimeout: 120_000 });
 
 const LIMIT = ONCE_READY;
 const AWAIT_GO = 'until [ -e go ]; do echo waiting; sleep 0.02; done';
+const at = (file) => `until [ -e ${file} ]; do sleep 0.2; done`;
 
 /** Runs a script, whose host is suspended from just before `go` appears until `whileSuspended` ends. */
 async function runSuspended(context, script, options, whileSuspended) {
@@ -32,7 +34,21 @@ async function runSuspended(context, script, options, whileSuspended) {
   return host.next('result');
 }
 
-const outlastLimit = (limit = LIMIT) => new Promise((resolve) => setTimeout(resolve, limit + 300));
+/** Tries until a thread other than the first is caught in `read`. */
+async function suspendInRead(host) {
+  const read = { x64: '0 ', arm64: '63 ' }[process.arch];
+  const tasks = `/proc/${host.pid}/task`;
+  const isInRead = (id) => readFileSync(`${tasks}/${id}/syscall`, 'utf8').startsWith(read);
+  for (let tries = 0; tries < 40; tries++) {
+    host.kill('SIGCONT');
+    await delay(2);
+    host.kill('SIGSTOP');
+    await until(() => isStopped(host.pid), 'the host is suspended');
+    if (readdirSync(tasks).slice(1).some(isInRead)) return;
+  }
+}
+
+const outlastLimit = (limit = LIMIT) => delay(limit + 300);
 
 describe.for(['tree', 'group'])('a suspended host of a %s', { concurrent: true }, (containment) => {
   test.for(['timeout', 'idleTimeout'])(
@@ -59,6 +75,30 @@ describe.for(['tree', 'group'])('a suspended host of a %s', { concurrent: true }
       expect(result).toEqual({ outcome: 'exited', signal: null, last: '100000' });
     },
   );
+
+  // The flood ends meanwhile, so it does not refill what that read takes.
+  test('finds the same if it was suspended in the middle of a read', async (context) => {
+    const cwd = scratchDirectory(context);
+    const flood = 'until [ -e stop ]; do echo flood; done';
+    const script = `${flood} & ${at('stop')}; kill $!; ${at('go')}`;
+    const terminal = { columns: 80, rows: 24 };
+    const call = ['sh', ['-c', script], { cwd, containment, terminal, timeout: LIMIT }];
+    const host = startScenario(context, { call }, async ({ procguard, call, report }) => {
+      let chunks = 0;
+      const onOutput = () => ++chunks === 20 && report({ flooded: true });
+      const { outcome } = await procguard.run(call[0], call[1], { ...call[2], onOutput });
+      report({ outcome });
+    });
+    await host.next('flooded');
+    await suspendInRead(host);
+    await outlastLimit(LIMIT / 2);
+    writeFileSync(join(cwd, 'stop'), '');
+    await outlastLimit(LIMIT / 2);
+    host.kill('SIGCONT');
+    await outlastLimit(0);
+    writeFileSync(join(cwd, 'go'), '');
+    expect(await host.next('outcome')).toBe('exited');
+  });
 
   test('finds that what kept printing is not idle', async (context) => {
     const script = 'until [ -e enough ]; do echo busy; sleep 0.5; done; sleep 0.3; echo done';
@@ -106,7 +146,6 @@ test.concurrent.for(sized([], secondWords))(
   'to print %s in a second suspension is not idle',
   async ([, word], context) => {
     const cwd = scratchDirectory(context);
-    const at = (file) => `until [ -e ${file} ]; do sleep 0.2; done`;
     const script = `${at('first')}; echo first; ${at('second')}; echo ${word}; ${at('enough')}`;
     // The second word comes halfway through a suspension that outlasts this.
     const idleTimeout = 2 * LIMIT;

@@ -85,7 +85,7 @@ void CapturedPipes::forEachOutput(const std::function<void(int)>& visit) {
   for (const Pipe& pipe : outputs_) visit(pipe.descriptor.get());
 }
 
-void CapturedPipes::announceOutputTo(std::function<void()> announce) {
+void CapturedPipes::announceOutputTo(Announce announce) {
   const std::lock_guard lock(mutex_);
   announce_ = std::move(announce);
 }
@@ -146,7 +146,7 @@ void CapturedPipes::watchOutputs() {
       const auto announce = hasOutput ? self->announce_ : nullptr;
       if (announce) {
         lock.unlock();
-        announce();
+        announce(false);
         lock.lock();
       }
       if (again) pipe.watch.reset();
@@ -154,7 +154,7 @@ void CapturedPipes::watchOutputs() {
       if (again) self->watchOutputs();
       lock.unlock();
       // This thread may have been held up before the read, which then took later output too.
-      if (announce) announce();
+      if (announce) announce(true);
     };
     pipe.watch = watchOrRetry(
         pipe.descriptor.get(), Readiness::Readable, [serve] { serve(false); },

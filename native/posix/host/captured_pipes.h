@@ -32,7 +32,8 @@ class CapturedPipes final : public os::TreeStreams,
   void forEachOutput(const std::function<void(int)>& visit);
   // Called on the event thread, with no lock held, before and after output is taken from a pipe.
   // Not called by flush(), and forgotten after the last one.
-  void announceOutputTo(std::function<void()> announce);
+  using Announce = std::function<void(bool isTaken)>;
+  void announceOutputTo(Announce announce);
 
   // Before start() only. Writers that outlive a tree which was not stopped then get a relay.
   void relayLeftoversBy(std::string keeperPath) { leftoversRelay_ = std::move(keeperPath); }
@@ -72,7 +73,7 @@ class CapturedPipes final : public os::TreeStreams,
 
   std::mutex mutex_;
   std::shared_ptr<os::TreeSink> sink_;
-  std::function<void()> announce_;
+  Announce announce_;
   std::list<Pipe> outputs_;
   // A terminal has one even if it is not the input.
   std::optional<Keyboard> keyboard_;

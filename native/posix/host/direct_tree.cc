@@ -30,7 +30,7 @@ TreeTerms DirectTree::withOutputs(TreeTerms terms) {
 
 void DirectTree::start() {
   const std::lock_guard lock(mutex_);
-  pipes().announceOutputTo([this, self = shared_from_this()] { noteRead(); });
+  pipes().announceOutputTo([this, self = shared_from_this()](bool isTaken) { noteRead(isTaken); });
   hostEndWatch_ = onHostEnd(locked([this] {
     life_.stopPolitely();
     advance();
@@ -50,11 +50,16 @@ std::function<void()> DirectTree::whenFree(std::function<void()> callback) {
 }
 
 // After a suspension, the pipes are ready before the timers. What waits in them must be seen first.
-void DirectTree::noteRead() {
+// One that began in the middle of a read has left nothing to see.
+void DirectTree::noteRead(bool isTaken) {
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && Clock::now() >= wakeAt_) advance();
-  if (lock) life_.noteRead();
-  if (!lock) hasUnnotedRead_ = true;
+  if (!lock) return noteReading();
+  const Clock::time_point now = Clock::now();
+  if (now >= wakeAt_) {
+    if (isTaken) life_.assumeBlocked();
+    advance();
+  }
+  life_.noteRead(now);
 }
 
 void DirectTree::watchLeader() {

@@ -30,7 +30,7 @@ class DirectTree final : public HostedTree {
  private:
   TreeTerms withOutputs(TreeTerms terms);
   std::function<void()> whenFree(std::function<void()> callback);
-  void noteRead();
+  void noteRead(bool isTaken);
   void watchLeader();
   void step();
   void advance();

@@ -29,7 +29,7 @@ KeeperTree::KeeperTree(TreeSurroundings around, KeeperLink keeper, os::TreePolic
 
 void KeeperTree::start() {
   const std::lock_guard lock(mutex_);
-  pipes().announceOutputTo(locked([this] { announceOutput(); }));
+  pipes().announceOutputTo([announce = locked([this] { announceOutput(); })](bool) { announce(); });
   listen();
   leaderWatch_ = os::after(kLeaderWatchDelay, locked([this] { watchLeader(); }));
   watchKeeper();

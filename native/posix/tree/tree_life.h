@@ -40,7 +40,8 @@ class TreeLife {
   void noteLeaderSignal(int signal) {
     if (signal == os::kTerminate) driver_.noteLeaderTerminated();
   }
-  void noteRead() { driver_.noteRead(); }
+  void noteRead(Clock::time_point at = Clock::now()) { driver_.noteRead(at); }
+  void assumeBlocked() { driver_.assumeBlocked(); }
   void attend(bool owesInput) { driver_.attend(owesInput); }
 
   // Returns what has happened since the last call.
