@@ -23,7 +23,7 @@ describe('in random trees, with late looks, suspensions and reused pids', () => 
   let runs;
   beforeAll(() => {
     runs = randomRuns(simulator, sized(1500, 8000));
-  });
+  }, 180_000);
 
   test.for(Object.entries(PROPERTIES))('%s', ([, property]) => {
     expect(counterexample(runs, property)).toBeUndefined();

@@ -112,7 +112,8 @@ function encode(tree) {
 
 export function ask(simulator, lines) {
   const how = { input: `${lines.join('\n')}\n`, encoding: 'utf8', maxBuffer: 2 ** 28 };
-  return execFileSync(simulator, { ...how, timeout: 50_000 })
+  // A broken policy may loop for ever. A limit on CPU time is the same on a busy machine.
+  return execFileSync('sh', ['-c', 'ulimit -c 0; ulimit -t 50; exec "$0"', simulator], how)
     .trim()
     .split('\n')
     .map(JSON.parse);
