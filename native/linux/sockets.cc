@@ -101,8 +101,9 @@ os::Result<std::vector<Socket>> listSocketsAround(const std::vector<os::ProcessR
 os::Result<std::vector<uint64_t>> listSocketIdsOf(os::Pid pid) {
   std::vector<uint64_t> ids;
   auto count = addSocketIdsIn(procfs::Path("/proc/", pid, "/fd"), ids);
-  if (count && *count == 0) {
-    // Once the first thread has ended, the descriptors show only through the others.
+  if (count ? *count == 0 : procfs::isDenied(count.error())) {
+    // Once the first thread has ended, the descriptors show only through the others. Its own
+    // directory is then empty, and on some kernels belongs to root.
     const os::Pid thread = procfs::newestThreadOf(pid);
     if (thread != pid)
       count = addSocketIdsIn(procfs::Path("/proc/", pid, "/task/", thread, "/fd"), ids);
